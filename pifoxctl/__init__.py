@@ -1,0 +1,3 @@
+"""The PiFox command line and Python client."""
+
+__version__ = "0.1.0"
