@@ -1,0 +1,160 @@
+"""Settings: the environment, then `config.toml`, then defaults.
+
+A field of `Settings` is the whole declaration. Its name is the key in the file, and
+`PIFOX_` + its upper-case name is the variable, unless `FOREIGN` names another.
+"""
+
+import difflib
+import os
+import sys
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+Name = Annotated[str, Meta(min_length=1, max_length=200)]
+Millis = Annotated[int, Meta(ge=0)]
+HttpUrl = Annotated[str, Meta(pattern=r"^https?://\S+$")]
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    home: Path
+    cache: Path
+    socket: Path
+    port: Annotated[int, Meta(ge=1, le=65535)] | None = None
+    url: HttpUrl | None = None
+    idle_shutdown_ms: Millis = 600_000
+    linger_ms: Millis = 30_000
+    keep_alive: bool = False
+    user_id: Name = "pi"
+    session: Name = "cli"
+    access_key: str | None = None
+    api_key: str | None = None
+    camofox_entry: Path | None = None
+    node: Path | None = None
+    engine: Literal["camoufox", "chromium", "firefox"] = "camoufox"
+    browser: Path | None = None
+    mirror: HttpUrl = "https://github.com/daijro/camoufox/releases/download"
+    humanize: Annotated[float, Meta(ge=0, le=10)] = 0.4
+    memory_budget_mb: Annotated[int, Meta(ge=1)] = 4096
+    allow_hosts: tuple[str, ...] = ()
+    deny_hosts: tuple[str, ...] = ()
+    upload_folders: tuple[Path, ...] = ()
+    search_provider: tuple[str, ...] = ()
+    kagi_token: str | None = None
+    searxng_url: str | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+
+DEFAULT_PORT = 9377
+FOREIGN = {
+    "search_provider": "PI_SEARCH_PROVIDER",
+    "kagi_token": "KAGI_TOKEN",
+    "searxng_url": "PI_SEARCH_SEARXNG_URL",
+}
+SECRET = {"access_key", "api_key", "kagi_token"}
+MAX_FILE = 1 << 20
+_TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
+_SWITCH = {"yes": True, "on": True, "no": False, "off": False}
+
+
+class ConfigError(Exception):
+    """A setting that cannot be used. The message names the key and where it was set."""
+
+
+class Config(msgspec.Struct, frozen=True):
+    settings: Settings
+    sources: dict[str, str]
+
+    def describe(self) -> list[dict[str, Any]]:
+        """Each effective value and its source, with secrets masked."""
+        values = msgspec.to_builtins(self.settings, enc_hook=str)
+        values["port"] = values["port"] or DEFAULT_PORT
+        return [
+            {
+                "key": key,
+                "variable": variable(key),
+                "value": "********" if value and key in SECRET else _without_password(value),
+                "source": self.sources.get(key, "default"),
+            }
+            for key, value in values.items()
+        ]
+
+
+def variable(key: str) -> str:
+    return FOREIGN.get(key, f"PIFOX_{key.upper()}")
+
+
+def load(environ: Mapping[str, str] = os.environ) -> Config:
+    home = Path(environ.get("PIFOX_HOME") or "~/.pifox").expanduser().absolute()
+    file = home / "config.toml"
+    values: dict[str, Any] = {"home": home, "cache": _user_cache(environ) / "pifox"}
+    sources = {}
+    for key, raw in _read(file).items():
+        if key not in _TYPES:
+            raise ConfigError(f"{file}: unknown key {key!r}.{suggest(key, _TYPES)}")
+        if raw != "":
+            values[key] = _convert(key, raw, f"{file}: {key}", home)
+            sources[key] = "config.toml"
+    for key in _TYPES:
+        if raw := environ.get(variable(key), "").strip():
+            values[key] = _convert(key, raw, variable(key), Path())
+            sources[key] = "environment"
+    values.setdefault("socket", values["home"] / "pifoxd.sock")
+    return Config(Settings(**values), sources)
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence with the nearest known word, or nothing."""
+    by_lower = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(word.lower().removeprefix("pifox_"), by_lower, 1)
+    return f" Did you mean {by_lower[close[0]]!r}?" if close else ""
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        if file.stat().st_size > MAX_FILE:
+            raise ConfigError(f"{file} is over the limit of {MAX_FILE >> 20} MB.")
+        return tomllib.loads(file.read_text("utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except UnicodeDecodeError:
+        raise ConfigError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+    except (OSError, tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ConfigError(f"{file}: {error}") from None
+
+
+def _convert(key: str, raw: object, where: str, base: Path) -> Any:
+    kind = _TYPES[key]
+    if isinstance(raw, str):
+        if getattr(kind, "__origin__", None) is tuple:
+            raw = [part.strip() for part in raw.split(",") if part.strip()]
+        elif kind is bool:
+            raw = _SWITCH.get(raw.lower(), raw)
+
+    def to_path(_: type, text: Any) -> Path:
+        # A bare name, such as `chromium`, is left for a look-up on PATH.
+        if key in ("node", "browser") and os.sep not in text:
+            return Path(text)
+        return (base / Path(text).expanduser()).absolute()
+
+    try:
+        return msgspec.convert(raw, kind, strict=False, dec_hook=to_path)
+    except msgspec.ValidationError as error:
+        choices = kind.__args__ if getattr(kind, "__origin__", None) is Literal else ()
+        hint = f" Use one of: {', '.join(choices)}." if choices else ""
+        raise ConfigError(f"{where}: {error}.{hint}") from None
+
+
+def _user_cache(environ: Mapping[str, str]) -> Path:
+    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+    return Path(environ.get("XDG_CACHE_HOME") or usual).expanduser()
+
+
+def _without_password(value: object) -> object:
+    if isinstance(value, str) and "://" in value and "@" in value:
+        return f"{value.partition('://')[0]}://********@{value.rpartition('@')[2]}"
+    return value
