@@ -1,0 +1,55 @@
+"""Start the daemon, detached from whoever needed it."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from pifoxctl.connection import PATIENCE
+from pifoxctl.errors import Disconnected, NotRunning, PifoxError
+
+T = TypeVar("T")
+LOCK_HELD = 3
+
+
+def launch(path: str, env: Mapping[str, str], greet: Callable[[], T], *, on_demand: bool = True) -> T:
+    """Start daemons until `greet` reaches one, which may be a rival client's."""
+    command = [sys.executable, "-P", "-m", "pifoxd", *(["--on-demand"] if on_demand else [])]
+    deadline = time.monotonic() + PATIENCE
+    while time.monotonic() < deadline:
+        # A file, since a pipe would break under the daemon when this process ends.
+        with tempfile.TemporaryFile() as stderr:
+            daemon = subprocess.Popen(
+                command,
+                env={**env, "PIFOX_SOCKET": path},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=stderr,
+                start_new_session=True,
+            )
+            threading.Thread(target=daemon.wait, daemon=True).start()
+            while time.monotonic() < deadline:
+                code = daemon.returncode
+                try:
+                    return greet()
+                except (NotRunning, Disconnected):
+                    pass
+                if code in (0, LOCK_HELD):
+                    time.sleep(0.1)  # The lock's holder is on its way in or out.
+                    break
+                if code is not None:
+                    said = os.pread(stderr.fileno(), 1 << 16, 0).decode(errors="replace").strip()
+                    reason = (
+                        said.rpartition("\n")[2].removeprefix("pifoxd: ") or f"it ended with code {code}."
+                    )
+                    raise PifoxError("unavailable", f"The PiFox daemon cannot start: {reason}")
+                time.sleep(0.005)
+    raise PifoxError(
+        "unavailable",
+        f"No PiFox daemon listened on {path} within {PATIENCE:.0f} s. "
+        f"If an old one still holds {path}.lock, end that process.",
+    )
