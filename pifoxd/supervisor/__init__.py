@@ -1,0 +1,1 @@
+"""The browser server's life: set-up, start, adoption and stop."""
