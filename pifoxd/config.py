@@ -17,7 +17,8 @@ from msgspec import Meta
 
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
 Millis = Annotated[int, Meta(ge=0)]
-HttpUrl = Annotated[str, Meta(pattern=r"^https?://\S+$")]
+HttpUrl = Annotated[str, Meta(pattern=r"^https?://([^\s/]*@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/\S*)?$")]
+Key = Annotated[str, Meta(pattern=r"^[ -~]+$")]
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -31,8 +32,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     keep_alive: bool = False
     user_id: Name = "pi"
     session: Name = "cli"
-    access_key: str | None = None
-    api_key: str | None = None
+    access_key: Key | None = None
+    api_key: Key | None = None
     camofox_entry: Path | None = None
     node: Path | None = None
     engine: Literal["camoufox", "chromium", "firefox"] = "camoufox"
@@ -58,6 +59,10 @@ FOREIGN = {
 SECRET = {"access_key", "api_key", "kagi_token"}
 MAX_FILE = 1 << 20
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
+_PATTERNS = {
+    HttpUrl: "Expected an address that starts with http:// or https://, such as http://host:9377",
+    Key: "Expected plain ASCII text, as it goes into an HTTP header",
+}
 _SWITCH = {"yes": True, "on": True, "no": False, "off": False}
 
 
@@ -89,13 +94,15 @@ def variable(key: str) -> str:
 
 
 def load(environ: Mapping[str, str] = os.environ) -> Config:
-    home = Path(environ.get("PIFOX_HOME") or "~/.pifox").expanduser().absolute()
+    home = _convert("home", environ.get("PIFOX_HOME", "").strip() or "~/.pifox", "PIFOX_HOME", Path())
     file = home / "config.toml"
     values: dict[str, Any] = {"home": home, "cache": _user_cache(environ) / "pifox"}
     sources = {}
     for key, raw in _read(file).items():
         if key not in _TYPES:
-            raise ConfigError(f"{file}: unknown key {key!r}.{suggest(key, _TYPES)}")
+            hint = " The file has no sections." if isinstance(raw, dict) else suggest(key, _TYPES)
+            raise ConfigError(f"{file}: unknown key {key!r}.{hint}")
+        raw = raw.strip() if isinstance(raw, str) else raw
         if raw != "":
             values[key] = _convert(key, raw, f"{file}: {key}", home)
             sources[key] = "config.toml"
@@ -123,7 +130,9 @@ def _read(file: Path) -> dict[str, Any]:
         return {}
     except UnicodeDecodeError:
         raise ConfigError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
-    except (OSError, tomllib.TOMLDecodeError, RecursionError) as error:
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f'{file}: {error}. A line looks like engine = "chromium".') from None
+    except (OSError, RecursionError) as error:
         raise ConfigError(f"{file}: {error}") from None
 
 
@@ -134,8 +143,12 @@ def _convert(key: str, raw: object, where: str, base: Path) -> Any:
             raw = [part.strip() for part in raw.split(",") if part.strip()]
         elif kind is bool:
             raw = _SWITCH.get(raw.lower(), raw)
+        elif getattr(kind, "__origin__", None) is Literal:
+            raw = raw.lower()
 
     def to_path(_: type, text: Any) -> Path:
+        if not isinstance(text, str) or "\0" in text or os.path.expanduser(text).startswith("~"):
+            raise ValueError(f"Expected a path, got {text!r}")
         # A bare name, such as `chromium`, is left for a look-up on PATH.
         if key in ("node", "browser") and os.sep not in text:
             return Path(text)
@@ -146,7 +159,8 @@ def _convert(key: str, raw: object, where: str, base: Path) -> Any:
     except msgspec.ValidationError as error:
         choices = kind.__args__ if getattr(kind, "__origin__", None) is Literal else ()
         hint = f" Use one of: {', '.join(choices)}." if choices else ""
-        raise ConfigError(f"{where}: {error}.{hint}") from None
+        plain = (text for shape, text in _PATTERNS.items() if kind in (shape, shape | None))
+        raise ConfigError(f"{where}: {next(plain, error)}.{hint}") from None
 
 
 def _user_cache(environ: Mapping[str, str]) -> Path:

@@ -1,0 +1,61 @@
+# Needs Python 3.11 or later and make. Everything else is installed on demand: Debian's
+# packages with apt-get, and the rest into .venv, .cache and lint/node_modules.
+
+PYTHON ?= python3
+WORKERS ?= 2
+export PIFOX_CACHE ?= $(CURDIR)/.cache/pifox
+
+BIN := $(CURDIR)/.venv/bin
+# A recipe that starts with this has the Node that PiFox's own set-up chose on its PATH.
+WITH_NODE = node="$$(PIFOX_ENGINE=chromium "$(BIN)/pifoxctl" setup --print-node)" && PATH="$${node%/*}:$$PATH" &&
+
+.PHONY: test lint lint-python lint-js format demo soak bench setup clean
+.NOTPARALLEL:
+
+test: lint
+	$(WITH_NODE) "$(BIN)/pytest" -q -n $(WORKERS) $(ARGS)
+
+lint: lint-python lint-js
+
+lint-python: .venv/.dev
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
+	"$(BIN)/mypy"
+
+lint-js: setup
+	$(WITH_NODE) lint/run
+
+format: setup
+	"$(BIN)/ruff" format
+	"$(BIN)/ruff" check --fix
+	$(WITH_NODE) lint/run --write
+
+demo: .venv/.run
+	.ci/packages chromium
+	"$(BIN)/pifoxctl" demo
+
+soak: setup
+	$(WITH_NODE) "$(BIN)/python" -m tests.soak $(ARGS)
+
+bench: setup
+	$(WITH_NODE) "$(BIN)/python" -m tests.bench $(ARGS)
+
+setup: .venv/.dev
+	.ci/packages chromium firefox-esr python3.11-doc xvfb git
+	$(WITH_NODE) node --version
+
+.venv/bin/pip:
+	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("PiFox needs Python 3.11 or later: run make PYTHON=python3.11")'
+	$(PYTHON) -c 'import ensurepip' 2>/dev/null || .ci/packages python3-venv
+	$(PYTHON) -m venv .venv
+
+.venv/.run: pyproject.toml | .venv/bin/pip
+	"$(BIN)/pip" install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml | .venv/bin/pip
+	"$(BIN)/pip" install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@ .venv/.run
+
+clean:
+	rm -rf .venv .cache lint/node_modules .*_cache .hypothesis
