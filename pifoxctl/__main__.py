@@ -1,0 +1,5 @@
+import sys
+
+from pifoxctl.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""One module a command, each with `run(argv) -> int`. `pifoxctl.main` lists them."""

@@ -1,0 +1,26 @@
+"""Requests about the daemon itself. They join no session, and work across versions."""
+
+from __future__ import annotations
+
+import os
+
+from pifoxctl import settings
+from pifoxctl.connection import PATIENCE, Connection
+from pifoxctl.errors import Disconnected, NotRunning
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pifoxctl.connection import Json
+
+
+def ask(method: str, timeout: float = PATIENCE) -> Json | None:
+    """The running daemon's answer, or None if there is none. Starts nothing."""
+    try:
+        connection = Connection(settings.socket_path(os.environ))
+        try:
+            answer: Json = connection.request(method, timeout=timeout)
+        finally:
+            connection.close()
+    except (NotRunning, Disconnected):
+        return None
+    return answer

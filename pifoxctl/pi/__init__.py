@@ -1,0 +1,17 @@
+"""The pi extension, and the list of tools that it declares without asking the daemon."""
+
+import json
+from pathlib import Path
+
+from pifoxctl import PROTOCOL
+
+EXTENSION = Path(__file__).with_name("pifox.js")
+TOOLS = Path(__file__).with_name("tools.json")
+
+
+def tools_json() -> str:
+    """What tools.json should hold: one tool a line."""
+    from pifoxd.tools import catalog
+
+    lines = ",\n".join(json.dumps(tool) for tool in catalog()["tools"])
+    return f'{{"protocol": {PROTOCOL}, "tools": [\n{lines}\n]}}\n'

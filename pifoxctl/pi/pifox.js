@@ -1,0 +1,281 @@
+// PiFox for pi: the daemon's tools over its socket, a /pifox command and a footer item.
+// tools.json is generated from the daemon's registry by `make tools`.
+
+import { execFile } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { connect } from "node:net";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const HERE = fileURLToPath(new URL(".", import.meta.url));
+const ROOT = join(HERE, "..", "..");
+const POLL_MS = 5_000;
+const LET_GO_MS = 600_000;
+const PATIENCE_MS = 30_000;
+const SUBCOMMANDS = ["status", "start", "stop", "doctor", "cleanup", "reload", "authorize", "revoke"];
+const NAMESPACE = { name: "pifox", description: "A shared browser: tabs, pages, web fetch and search" };
+const IMAGE_BLOCKS = { type: "array", items: { type: "object" }, description: "Show one with image(block)" };
+
+// By session id. It outlives /reload, which so leaves the connection and the tabs alone.
+const links = (globalThis[Symbol.for("pifox.links")] ??= new Map());
+
+/** Run pifoxctl, which alone knows where the socket is and how to start the daemon. */
+function pifoxctl(command, args) {
+  const folders = [...(process.env.PATH ?? "").split(delimiter), join(homedir(), ".local/bin"), join(ROOT, ".venv/bin")];
+  const [file, ...first] = command ?? folders.filter((f) => f.startsWith("/")).map((f) => join(f, "pifoxctl")).filter(existsSync).slice(0, 1);
+  if (!file) {
+    const quoted = `'${ROOT.replaceAll("'", "'\\''")}'`;
+    const how = `\`uv tool install ${quoted}\` (or \`pipx install\`)`;
+    return Promise.reject(new Error(`PiFox's daemon is not installed. Install it with ${how}, then try again.`));
+  }
+  return new Promise((resolve, reject) => {
+    execFile(file, [...first, ...args], (error, stdout, stderr) => {
+      if (error) reject(new Error(`${stdout}${stderr}`.trim() || error.message));
+      else resolve(stdout.trimEnd());
+    }).stdin.end();
+  });
+}
+
+/** One session's connection. It is made on first use, and again after a loss; nothing is sent twice. */
+class Link {
+  socket = null;
+  opening = null;
+  path = null;
+  waiting = new Map();
+  lastId = 0;
+  lastUse = 0;
+  holdsGrant = false;
+
+  constructor(identity, protocol, command) {
+    Object.assign(this, { identity, protocol, command });
+  }
+
+  async request(method, params, { signal, onProgress } = {}) {
+    this.lastUse = Date.now();
+    signal?.throwIfAborted();
+    if (!this.socket) this.opening ??= this.open().finally(() => (this.opening = null));
+    if (this.opening) {
+      const aborted = new Promise((_, reject) => signal?.addEventListener("abort", () => reject(signal.reason)));
+      await Promise.race([this.opening, aborted]);
+    }
+    return this.send(method, params, { signal, onProgress });
+  }
+
+  async open() {
+    for (let tries = 3; ; tries--) {
+      this.path = JSON.parse(await pifoxctl(this.command, ["daemon", "start", "--on-demand", "--json"])).socket;
+      try {
+        return await this.attach(PATIENCE_MS);
+      } catch (error) {
+        // A daemon may leave, for want of clients or for an upgrade, just as we arrive.
+        if (!error.lost || tries === 1) throw error;
+      }
+    }
+  }
+
+  async attach(timeout) {
+    const socket = (this.socket = connect(this.path).setEncoding("utf8"));
+    let partial = "";
+    socket.on("data", (chunk) => {
+      const lines = chunk.split("\n"); // readline would also split on U+2028.
+      lines[0] = partial + lines[0];
+      partial = lines.pop();
+      for (const line of lines) this.receive(JSON.parse(line));
+    });
+    for (const event of ["error", "end"]) socket.on(event, () => this.socket === socket && this.close());
+    try {
+      const daemon = await this.send("pifox/attach", this.identity, { signal: AbortSignal.timeout(timeout) });
+      if (daemon.protocol === this.protocol) return;
+      throw new Error(
+        `The running daemon (PiFox ${daemon.version}) speaks protocol ${daemon.protocol}, and this extension ` +
+          `speaks ${this.protocol}. Upgrade the older one, run \`pifoxctl daemon stop\`, and restart pi.`,
+      );
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  send(method, params = {}, { signal, onProgress } = {}) {
+    const id = ++this.lastId;
+    let cancel;
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      if (!this.socket) throw new Error("The PiFox daemon went away, and nothing was done. Try again.");
+      cancel = () => {
+        this.write({ method: "notifications/cancelled", params: { requestId: id } });
+        reject(signal.reason);
+      };
+      signal?.addEventListener("abort", cancel);
+      this.waiting.set(id, { resolve, reject, onProgress });
+      this.socket.ref();
+      this.write({ id, method, params: onProgress ? { ...params, _meta: { progressToken: id } } : params });
+    }).finally(() => {
+      signal?.removeEventListener("abort", cancel);
+      this.waiting.delete(id);
+      if (!this.waiting.size) this.socket?.unref(); // An idle socket must not keep `pi -p` alive.
+    });
+  }
+
+  write(message) {
+    const wellFormed = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
+    this.socket?.write(`${JSON.stringify({ jsonrpc: "2.0", ...message }, wellFormed)}\n`);
+  }
+
+  receive({ id, method, params, result, error }) {
+    if (method === "notifications/progress") this.waiting.get(params.progressToken)?.onProgress?.(params);
+    // A request too large or too deep to read is refused with a null id, as soon as it is sent.
+    else if (error) this.waiting.get(id ?? this.lastId)?.reject(new Error(error.message));
+    else this.waiting.get(id)?.resolve(result);
+  }
+
+  close() {
+    this.socket?.destroy();
+    this.socket = null;
+    const text = "The PiFox daemon went away before it answered. Look before you repeat an action. (outcome_unknown)";
+    for (const { reject } of this.waiting.values()) reject(Object.assign(new Error(text), { lost: true }));
+  }
+
+  /** The session is over. This starts no daemon, and does not wait long for one. */
+  async release() {
+    try {
+      await this.opening;
+      if (this.path && !this.socket) await this.attach(1000);
+      await this.send("pifox/release", {}, { signal: AbortSignal.timeout(1000) });
+    } catch {
+      // With no daemon there are no pages, and a slow one still gets the request.
+    }
+    this.close();
+  }
+}
+
+function seconds(duration) {
+  const [, amount, unit] = /^(\d+(?:\.\d+)?)\s*(s|m|min|h|)$/.exec(duration) ?? [];
+  if (!Number(amount)) throw new Error("Give a time such as 90s, 30m or 2h.");
+  return Math.ceil(amount * ({ s: 1, h: 3600 }[unit] ?? 60));
+}
+
+/** `command` is how to run pifoxctl. `pifoxctl install pi` passes it; otherwise it is looked for. */
+export default function pifox(pi, command) {
+  const { protocol, tools } = JSON.parse(readFileSync(join(HERE, "tools.json"), "utf8"));
+  const names = new Map(); // The daemon's name for each registered tool, to pi's.
+  let link, timer;
+
+  // Not in the factory: there, a name that another extension also registers makes pi exit.
+  function register(list) {
+    const known = pi.getAllTools();
+    for (const tool of list) {
+      const name = known.some((other) => other.name === tool.name) ? `pifox_${tool.name}` : tool.name;
+      names.set(tool.name, name);
+      const output = tool.outputSchema ?? { type: "object" };
+      pi.registerTool({
+        name,
+        label: name,
+        description: tool.description,
+        parameters: tool.inputSchema,
+        outputSchema: { ...output, properties: { text: { type: "string" }, imageBlocks: IMAGE_BLOCKS, ...output.properties } },
+        annotations: tool.annotations,
+        namespace: NAMESPACE,
+        exposure: tool.group === "default" ? "direct" : "deferred",
+        execute: (_id, args, signal, onUpdate, ctx) => execute(tool.name, args, signal, onUpdate, ctx),
+      });
+    }
+    if (!known.some((tool) => tool.exposure)) {
+      // Before 0.99, pi ignores `exposure` and switches on whatever is registered.
+      const deferred = list.filter((tool) => tool.group !== "default").map((tool) => names.get(tool.name));
+      pi.setActiveTools(pi.getActiveTools().filter((name) => !deferred.includes(name)));
+    }
+  }
+
+  async function execute(name, args, signal, onUpdate, ctx) {
+    const seesImages = ctx.model?.input?.includes("image") ?? true;
+    if (name === "camofox_snapshot" && !seesImages) args = { ...args, screenshot: false };
+    const onProgress = ({ message }) => onUpdate?.({ content: [{ type: "text", text: message ?? "Working" }], details: {} });
+    const result = await link.request("tools/call", { name, arguments: args }, { signal, onProgress }).finally(() => watch(ctx));
+    const texts = result.content.filter((block) => block.type === "text");
+    const imageBlocks = result.content.filter((block) => block.type === "image");
+    const text = texts.map((block) => block.text).join("\n");
+    // Thrown, since pi 0.87 takes a returned `isError` for success.
+    if (result.isError) throw new Error(`${text} (${result.structuredContent?.error?.code})`);
+    if (name === "pifox_tools") {
+      const listed = (await link.request("tools/list")).tools.map((tool) => tool.name);
+      const found = tools.filter((tool) => tool.group !== "default" && listed.includes(tool.name));
+      pi.setActiveTools([...new Set([...pi.getActiveTools(), ...found.map((tool) => names.get(tool.name))])]);
+    }
+    const unseen = [...texts, { type: "text", text: "The image is left out: this model reads only text." }];
+    return {
+      content: seesImages || !imageBlocks.length ? result.content : unseen,
+      structuredContent: { text, imageBlocks, ...result.structuredContent },
+      details: {},
+    };
+  }
+
+  /** Keep the footer true, and let an unused daemon go. */
+  async function watch(ctx) {
+    const watched = link;
+    const status = await link?.send("pifox/status").catch(() => null);
+    if (!link || link !== watched) return; // The session has ended, and `ctx` with it.
+    const running = status?.server.state === "running";
+    const tabs = status?.sessions.find((session) => session.name === link.identity.session)?.tabs.length ?? 0;
+    ctx.ui.setStatus("pifox", running ? `PiFox: ${tabs} tab${tabs === 1 ? "" : "s"}` : undefined);
+    if (!running && !link.waiting.size && !link.holdsGrant && Date.now() - link.lastUse > LET_GO_MS) link.close();
+    clearTimeout(timer);
+    if (link.socket) timer = setTimeout(watch, POLL_MS, ctx).unref();
+  }
+
+  async function subcommand(input, ctx) {
+    const [word, ...rest] = input.trim().split(/\s+/);
+    const name = word || "status";
+    if (!SUBCOMMANDS.includes(name)) throw new Error(`Use /pifox ${SUBCOMMANDS.join("|")}.`);
+    if (name === "start") {
+      await link.request("pifox/start", {}, { onProgress: ({ message }) => ctx.ui.setStatus("pifox", message) });
+      return pifoxctl(command, ["status"]);
+    }
+    if (name === "doctor") ctx.ui.setStatus("pifox", "PiFox: checking");
+    if (name !== "authorize" && name !== "revoke") return pifoxctl(command, [name]);
+    const timed = name === "authorize" && rest.length > 0;
+    await link.request(`pifox/${name}`, timed ? { seconds: seconds(rest.join(" ")) } : {});
+    link.holdsGrant = true; // It lives in the daemon, so the daemon must stay.
+    if (name === "revoke") return "This session is locked out of the browser until /pifox authorize.";
+    return `This session may use the browser${timed ? ` for ${rest.join(" ")}` : ""}.`;
+  }
+
+  pi.on("session_start", (_event, ctx) => {
+    if (!names.size && pi.getAllTools().some((tool) => tool.name === "pifox_tools")) return; // Installed twice.
+    const session = `pi-${ctx.sessionManager.getSessionId()}`;
+    const identity = { session, cwd: ctx.cwd, client: "pi", profile: process.env.PIFOX_USER_ID?.trim() || undefined };
+    link = links.get(session) ?? new Link(identity, protocol, command);
+    links.set(session, link);
+    if (link.socket) watch(ctx);
+    if (names.size) return;
+    register(tools.filter((tool) => !tool.name.startsWith("web_")));
+    for (const name of ["pifox", "camofox"]) {
+      pi.registerCommand(name, {
+        description: `The shared browser: ${SUBCOMMANDS.join(", ")}`,
+        getArgumentCompletions: (start) => SUBCOMMANDS.filter((s) => s.startsWith(start)).map((value) => ({ value, label: value })),
+        handler: async (input, ctx) => {
+          const [text, level] = await subcommand(input, ctx).then((text) => [text, "info"], (error) => [error.message, "error"]);
+          if (ctx.hasUI) ctx.ui.notify(text, level);
+          else console.error(text);
+          await watch(ctx);
+        },
+      });
+    }
+  });
+
+  // This follows every extension's session_start, so by now we know who owns the common names.
+  pi.on("resources_discover", () => {
+    if (link) register(tools.filter((tool) => !names.has(tool.name)));
+  });
+
+  pi.on("session_shutdown", async ({ reason }, ctx) => {
+    const ended = link;
+    link = undefined;
+    clearTimeout(timer);
+    if (!ended || reason === "reload") return;
+    ctx.ui.setStatus("pifox", undefined);
+    links.delete(ended.identity.session);
+    await ended.release();
+  });
+}
