@@ -33,3 +33,4 @@ class ToolError(Exception):
         self.code: Code = code
         self.message = message
         self.details = details
+        self.view = ""  # what the page shows now, to follow the message

@@ -1,0 +1,5 @@
+import sys
+
+from pifoxd.main import main
+
+sys.exit(main())

@@ -1,0 +1,105 @@
+"""The daemon's end of the line to the driver plugin: requests, replies and events."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import count
+from typing import Any
+
+import msgspec
+import trio
+
+from pifoxd import wire
+from pifoxd.browser.activity import Event
+from pifoxd.browser.base import Gone, Refused
+
+MAX_MESSAGE = 512 << 20
+
+
+class Message(msgspec.Struct):
+    id: int = 0
+    result: Any = None
+    error: str | None = None
+    event: str = ""
+    page: int = 0
+    data: Event = msgspec.field(default_factory=Event)
+
+
+class Waiter:
+    """A request in flight. Whoever knows first that no reply is coming fails it."""
+
+    def __init__(self) -> None:
+        self.done = trio.Event()
+        self.result: Any = None
+        self.error: Exception | None = None
+
+    def fail(self, error: Exception) -> None:
+        if not self.done.is_set():
+            self.error = error
+            self.done.set()
+
+
+class Link:
+    def __init__(self, stream: trio.abc.Stream, on_event: Callable[[Message], None]) -> None:
+        self._stream = stream
+        self._on_event = on_event
+        self._ids = count(1)
+        self._waiters: dict[int, Waiter] = {}
+        self._outbox, self._queued = trio.open_memory_channel[bytes](math.inf)
+        self.ended = False
+        self.heard = 0  # counts messages
+
+    def post(self, op: str, **args: object) -> int:
+        """Sends a request whose reply does not matter."""
+        number = next(self._ids)
+        if not self.ended:
+            self._outbox.send_nowait(msgspec.json.encode({"id": number, "op": op, "args": args}) + b"\n")
+        return number
+
+    async def request(self, op: str, waiter: Waiter | None = None, /, **args: object) -> Any:
+        if self.ended:
+            raise Gone
+        number = self.post(op, **args)
+        waiter = self._waiters[number] = waiter or Waiter()
+        try:
+            await waiter.done.wait()
+        finally:
+            del self._waiters[number]
+        if waiter.error:
+            raise waiter.error
+        return waiter.result
+
+    async def run(self) -> None:
+        """Returns when the other end has closed."""
+        lines = wire.Lines(MAX_MESSAGE)
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._write)
+                with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
+                    while data := await self._stream.receive_some(1 << 18):
+                        for line in filter(None, lines.feed(data)):
+                            self._deliver(wire.decode(line, Message))
+                nursery.cancel_scope.cancel()
+        finally:
+            self.end()
+
+    def end(self) -> None:
+        self.ended = True
+        for waiter in self._waiters.values():
+            waiter.fail(Gone())
+
+    def _deliver(self, message: Message) -> None:
+        self.heard += message.error is None
+        if message.event:
+            self._on_event(message)
+        elif waiter := self._waiters.get(message.id):
+            if message.error is not None:
+                waiter.fail(Refused(message.error))
+            elif not waiter.done.is_set():
+                waiter.result = message.result
+                waiter.done.set()
+
+    async def _write(self) -> None:
+        with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
+            async for data in self._queued:
+                await self._stream.send_all(data)

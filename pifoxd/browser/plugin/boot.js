@@ -1,0 +1,62 @@
+// Loaded with `node --import` ahead of an unmodified camofox server. It points camofox's plugin
+// loader at the driver, and sets the engine. The install itself is shared, so it is never edited.
+import { realpathSync } from 'node:fs';
+import { createRequire, registerHooks } from 'node:module';
+import { dirname } from 'node:path';
+
+const { PIFOX_ENGINE: engine, PIFOX_BROWSER: executablePath, PIFOX_HUMANIZE: humanize } = process.env;
+const visible = process.env.CAMOFOX_INTERACTIVE === 'desktop';
+const text = JSON.stringify;
+
+// The daemon reads our output. If it dies, we still have logins to save.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+/** What camofox gets in place of a module, given the URL of the real one. @type {Record<string, (real: string) => string>} */
+const replaced = {
+  './lib/plugins.js': (real) => `export * from ${text(real)}; import * as real from ${text(real)};
+    export const loadPlugins = (app, ctx) => real.loadPlugins(app, ctx, ${text({
+      pluginsDir: dirname(import.meta.dirname),
+      configPath: `${import.meta.dirname}/camofox.config.json`,
+    })});`,
+  // Only serves API docs, and is slow to import.
+  './lib/openapi.js': () => 'export function mountDocs() {}',
+};
+if (engine === 'camoufox') {
+  replaced['camoufox-js'] = (real) => `export * from ${text(real)}; import * as real from ${text(real)};
+    export const launchOptions = (options) => real.launchOptions({ ...options, humanize: ${Number(humanize) || false} });`;
+} else {
+  replaced['camoufox-js'] = () => 'export const Camoufox = null, launchOptions = async () => ({});';
+  replaced['camoufox-js/dist/virtdisplay.js'] = () =>
+    'export class VirtualDisplay { get() { throw new Error("this engine runs headless"); } kill() {} }';
+}
+
+registerHooks({
+  resolve(specifier, context, next) {
+    const found = next(specifier, context);
+    if (!Object.hasOwn(replaced, specifier) || !context.parentURL?.endsWith('/server.js')) return found;
+    return { url: `data:text/javascript,${encodeURIComponent(replaced[specifier](found.url))}`, shortCircuit: true };
+  },
+});
+
+/** @type {typeof import('playwright-core')} */
+export const playwright = createRequire(realpathSync(process.argv[1]))('playwright-core');
+
+if (engine !== 'camoufox') {
+  const shared = { executablePath, headless: !visible, handleSIGTERM: false, handleSIGINT: false, handleSIGHUP: false };
+  // Launched now, so that the browser starts while camofox is still being imported.
+  const launched =
+    engine === 'chromium'
+      ? playwright.chromium.launch({
+          ...shared,
+          chromiumSandbox: process.getuid?.() !== 0,
+          args: ['--window-size=1280,860'],
+        })
+      : playwright.firefox.launch({
+          ...shared,
+          channel: 'moz-firefox',
+          // A page restored from the back-forward cache reports no navigation.
+          firefoxUserPrefs: { 'browser.sessionhistory.max_total_viewers': 0, 'fission.bfcacheInParent': false },
+        });
+  launched.catch(() => {});
+  playwright.firefox.launch = () => launched;
+}

@@ -1,0 +1,50 @@
+// The driver: Playwright's primitives and events, for the daemon. It decides nothing.
+import { playwright } from './boot.js';
+import { send, serve } from './link.js';
+import { apply, install, pageOps, track } from './pages.js';
+
+/** @param {unknown} _app @param {any} ctx camofox's plugin context */
+export function register(_app, ctx) {
+  /** @type {import('playwright-core').BrowserContext} */
+  let probe;
+  let stopping = false;
+  ctx.events.on('server:shutdown', () => (stopping = true));
+
+  // A round trip to the browser itself, since /health stays 200 when it is dead or frozen.
+  const ping = async () => void (await probe.cookies());
+
+  /** @param {string} profile */
+  async function session(profile) {
+    const found = await ctx.getSession(profile);
+    // camofox reaps a session that holds no lease.
+    if (!found.pageLeases.size) found.pageLeases.add({ page: null });
+    return found;
+  }
+
+  /** @type {Record<string, (args: any) => unknown>} */
+  const ops = {
+    ...pageOps,
+    ping,
+    async start({ script }) {
+      const node = '({ queryAll: (_, id) => [globalThis.pifox.node(Number(id))] })';
+      await playwright.selectors.register('pifox', node, { contentScript: true });
+      const browser = await ctx.ensureBrowser();
+      browser.on('disconnected', () => send({ event: 'disconnected' }));
+      probe = await browser.newContext();
+      install(script);
+    },
+    async open({ profile }) {
+      const owner = await session(profile);
+      const closedAlone = () => ping().then(() => !stopping && ctx.sessions.get(profile) === owner, () => false);
+      return track(await owner.context.newPage(), owner.pageLeases, closedAlone);
+    },
+    async context({ profile, path, args }) {
+      return apply((await session(profile)).context, path, args);
+    },
+    drop: ({ profile }) => ctx.destroySession(profile),
+  };
+
+  ctx.events.once('server:started', () =>
+    serve((op, args) => ops[op](args), () => process.kill(process.pid, 'SIGTERM')),
+  );
+}

@@ -1,0 +1,148 @@
+// Pages: their events go to the daemon, and its calls go to them.
+import { send } from './link.js';
+
+/**
+ * @typedef {import('playwright-core').Page} Page
+ * @typedef {{ page: Page, things: Map<number, any>, frames: any[], fate?: Promise<void> }} Tracked
+ */
+/** @type {Map<number, Tracked>} */
+const pages = new Map();
+const KEPT = 1000; // requests, dialogs and downloads that stay addressable, for each page
+let serial = 0;
+let script = '';
+
+/** @param {string} source the in-page script */
+export const install = (source) => (script = source);
+
+// Playwright has no public call into its isolated world, which a page can neither see nor patch.
+// The lock file pins the version that these two lines reach into.
+const inner = (/** @type {any} */ outer) => outer._connection.toImpl(outer);
+const world = (/** @type {any} */ frame) => frame._utilityContext();
+const scripted = new WeakSet();
+
+/** @param {any} root @param {string} path such as `mouse.click` @param {unknown[]} args */
+export async function apply(root, path, args) {
+  const names = path.split('.');
+  const method = /** @type {string} */ (names.pop());
+  const result = await names.reduce((object, name) => object[name], root)[method](...args);
+  return result?._guid ? null : result;
+}
+
+/**
+ * @param {Page} page
+ * @param {Set<object>} leases camofox closes a page that is not in here
+ * @param {() => Promise<boolean>} closedAlone false if the page went down with the browser
+ */
+export function track(page, leases, closedAlone) {
+  const id = ++serial;
+  const lease = { page };
+  /** @type {Tracked} */
+  const tracked = { page, things: new Map(), frames: [inner(page.mainFrame())] };
+  const numbers = new WeakMap();
+  const emit = (/** @type {string} */ event, data = {}) => send({ event, page: id, data });
+  const keep = (/** @type {object} */ thing) => {
+    numbers.set(thing, ++serial);
+    tracked.things.set(serial, thing);
+    if (tracked.things.size > KEPT) tracked.things.delete(/** @type {number} */ (tracked.things.keys().next().value));
+    return serial;
+  };
+  pages.set(id, tracked);
+  leases.add(lease);
+
+  page.on('request', (request) =>
+    emit('request', {
+      id: keep(request),
+      url: request.url().slice(0, 8192),
+      method: request.method(),
+      kind: request.resourceType(),
+      main: request.isNavigationRequest() && request.frame() === page.mainFrame(),
+    }),
+  );
+  page.on('response', (response) =>
+    emit('response', {
+      id: numbers.get(response.request()) ?? 0,
+      status: response.status(),
+      mime: response.headers()['content-type'] ?? '',
+    }),
+  );
+  page.on('requestfinished', (request) => emit('finished', { id: numbers.get(request) ?? 0 }));
+  page.on('requestfailed', (request) =>
+    emit('finished', { id: numbers.get(request) ?? 0, error: request.failure()?.errorText || 'failed' }),
+  );
+  page.on('framenavigated', (frame) => frame === page.mainFrame() && emit('navigated', { url: frame.url() }));
+  page.on('console', (message) => emit('console', { kind: message.type(), text: message.text().slice(0, 2000) }));
+  page.on('pageerror', (error) => emit('console', { kind: 'exception', text: String(error).slice(0, 2000) }));
+  page.on('dialog', (dialog) =>
+    emit('dialog', { id: keep(dialog), kind: dialog.type(), text: dialog.message().slice(0, 2000) }),
+  );
+  page.on('download', (download) =>
+    emit('download', { id: keep(download), url: download.url().slice(0, 8192), text: download.suggestedFilename() }),
+  );
+  page.on('popup', (popup) => emit('popup', { id: track(popup, leases, closedAlone), url: popup.url() }));
+  page.on('crash', () => emit('lost'));
+  page.on('close', () => {
+    leases.delete(lease);
+    tracked.fate = closedAlone().then((alone) => {
+      pages.delete(id);
+      emit(alone ? 'closed' : 'lost');
+    });
+  });
+  return id;
+}
+
+/** The isolated world of a frame, with the script in it. @param {any} frame */
+async function scriptedWorld(frame) {
+  const context = await world(frame);
+  if (!scripted.has(context)) {
+    await context.rawEvaluateJSON(`void (globalThis.pifox ??= ${script})`);
+    scripted.add(context);
+  }
+  return context;
+}
+
+/** @type {Record<string, (tracked: Tracked, args: any) => Promise<unknown>>} */
+const onPage = {
+  page: ({ page }, { path, args }) => apply(page, path, args),
+  thing: ({ things }, { id, path, args }) => apply(things.get(id), path, args),
+  body: async ({ things }, { id }) => (await things.get(id).response()).body(),
+  async script({ frames }, { frame, source }) {
+    return (await scriptedWorld(frames[frame])).evaluate(source);
+  },
+  async child({ frames }, { frame, node }) {
+    const handle = await (await world(frames[frame])).evaluateHandle(`pifox.node(${node})`);
+    const child = await handle.contentFrame().finally(() => handle.dispose());
+    if (!child) return null;
+    return frames.includes(child) ? frames.indexOf(child) : frames.push(child) - 1;
+  },
+  async locate({ page, frames }, { selector }) {
+    const handles = await page.locator(selector).elementHandles();
+    const context = await scriptedWorld(frames[0]);
+    return context
+      .evaluate((/** @type {Element[]} */ found) => /** @type {any} */ (globalThis).pifox.ids(found), handles.map(inner))
+      .finally(() => handles.forEach((handle) => handle.dispose().catch(() => {})));
+  },
+  async upload({ page, frames }, { frame, node, paths }) {
+    const owner = page.frames().find((candidate) => inner(candidate) === frames[frame]);
+    if (!owner) throw new Error('Frame was detached');
+    await owner.locator(`pifox=${node}`).setInputFiles(paths, { timeout: 5000 });
+  },
+  async choose({ page }, { x, y, paths }) {
+    const [chooser] = await Promise.all([page.waitForEvent('filechooser', { timeout: 2000 }), page.mouse.click(x, y)]);
+    await chooser.setFiles(paths);
+  },
+};
+
+export const pageOps = Object.fromEntries(
+  Object.entries(onPage).map(([name, op]) => [
+    name,
+    async (/** @type {any} */ args) => {
+      const tracked = pages.get(args.page);
+      if (!tracked) throw new Error('Target closed');
+      try {
+        return await op(tracked, args);
+      } finally {
+        await tracked.fate; // so that the daemon hears why before it hears the error
+      }
+    },
+  ]),
+);

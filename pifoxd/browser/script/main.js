@@ -1,0 +1,29 @@
+// What the daemon can call.
+
+const sizes = () => ({
+  x: scrollX,
+  y: scrollY,
+  width: innerWidth,
+  height: innerHeight,
+  pageHeight: Math.max(document.scrollingElement?.scrollHeight ?? 0, innerHeight),
+});
+const isThere = (/** @type {string} */ doc, /** @type {number} */ id) => doc === DOC && Boolean(node(id)) && isShown(node(id));
+const title = () => clip(squeeze(document.title), 200);
+const hasFrames = () => Boolean(document.querySelector('iframe,frame'));
+const focusIsSecret = () => Boolean(document.activeElement && isSecret(document.activeElement));
+
+/** @type {Record<string, (...args: any[]) => unknown>} */
+const calls = {
+  look, find, shows, begin, quiet, ready, change, aim, through, disarm, boxOf, optionsOf, stage, commit, scroll, path,
+  sizes, title, isThere, hasFrames, focusIsSecret,
+};
+
+const api = {
+  node,
+  ids: (/** @type {Element[]} */ found) => found.map(identify),
+  /** @param {string} name @param {...unknown} args */
+  async run(name, ...args) {
+    memo = {};
+    return JSON.stringify((await calls[name](...args)) ?? null);
+  },
+};

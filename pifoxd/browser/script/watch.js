@@ -1,0 +1,142 @@
+// Notices what an action set going, with listeners and observers only: nothing is patched.
+
+/** Elements changed since the last look. @type {Set<any>} */
+const touched = new Set();
+/** Nodes that change by themselves, such as a clock; they say nothing about an action. */
+const noisy = new Set();
+let acting = false;
+let edited = false;
+let changes = 0;
+let changedAt = -Infinity;
+let wake = () => {};
+/** What is known of the action under way. */
+let action = { timer: 0, frame: 0, changes: 0, timed: false, leaving: false, opens: false, animations: new Set() };
+
+const observer = new MutationObserver((records) => {
+  const before = changes;
+  for (const { target, addedNodes } of records) {
+    const el = target.nodeType === 1 ? target : (target.parentElement ?? /** @type {any} */ (target).host);
+    if (touched.size < 200) {
+      touched.add(el);
+      for (const added of addedNodes) if (added.nodeType === 1 && touched.size < 200) touched.add(added);
+    }
+    if (!acting && noisy.size < 200) noisy.add(el);
+    else if (!noisy.has(el)) changes++;
+  }
+  changedAt = performance.now();
+  if (changes > before) wake();
+});
+
+/** @param {Node} root */
+function observe(root) {
+  observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+}
+
+function onLeave() {
+  action.leaving = true;
+  wake();
+}
+
+addEventListener('input', (event) => (edited ||= event.isTrusted), true);
+addEventListener('submit', () => (edited = false), true);
+
+// Timers and frames are numbered in order, so a gap between two of ours means that the page asked for one.
+function nextTimer() {
+  const id = setTimeout(() => {});
+  clearTimeout(id);
+  return Number(id);
+}
+
+function nextFrame() {
+  const id = requestAnimationFrame(() => {});
+  cancelAnimationFrame(id);
+  return id;
+}
+
+function begin() {
+  observe(document);
+  addEventListener('beforeunload', onLeave, true);
+  const timed = acting && action.timed;
+  acting = true;
+  action = { timer: nextTimer(), frame: nextFrame(), changes, timed, leaving: false, opens: false, animations: new Set(document.getAnimations()) };
+}
+
+/** Whether the page has set a timer since this was last asked. */
+function tookTimer() {
+  const before = action.timer;
+  action.timer = nextTimer();
+  return action.timer > before + 1;
+}
+
+/** Waits for `wake` or `ms`, without counting its own timer as the page's. @param {number} ms @param {(done: () => void) => void} arm */
+function until(ms, arm) {
+  return new Promise((resolve) => {
+    action.timer++;
+    const timer = setTimeout(() => resolve(false), ms);
+    arm(() => {
+      clearTimeout(timer);
+      resolve(true);
+    });
+  });
+}
+
+const task = () =>
+  new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => resolve(port1.close());
+    port2.postMessage(0);
+  });
+const frame = () => until(50, (done) => requestAnimationFrame(done));
+const change = (/** @type {number} */ ms) => until(ms, (done) => (wake = done));
+
+/** Short animations that the action began and that bring something into sight. */
+function reveals() {
+  return document.getAnimations().filter((/** @type {any} */ animation) => {
+    const ends = animation.effect?.getComputedTiming().endTime <= 600 && animation.playState === 'running';
+    return ends && !action.animations.has(animation) && /visibility|opacity|height|display/.test(animation.transitionProperty ?? '');
+  });
+}
+
+/** Whether something that is in the way now may soon not be. */
+function isBusy() {
+  const moving = document.getAnimations().some((one) => one.playState === 'running' && Number(one.effect?.getComputedTiming().endTime) < 2000);
+  return moving || (acting && action.timed) || performance.now() - changedAt < 300;
+}
+
+/** Returns once what the action set going in the page has run. @param {boolean} patient also wait for timers and frames */
+async function quiet(patient) {
+  const landed = disarm();
+  await task();
+  for (let round = 0; round < 4 && !action.leaving; round++) {
+    const before = changes;
+    const timed = tookTimer();
+    action.timed ||= timed;
+    if (!patient) break;
+    if (nextFrame() > action.frame + 1) await frame();
+    action.frame = nextFrame();
+    // A timer's delay cannot be read. Wait for its effect, a little longer if nothing has changed yet.
+    if (action.timed && changes === before) await change(changes > action.changes ? 400 : 550);
+    action.timed = false;
+    if (changes === before) break;
+    await task();
+  }
+  const revealing = patient && !action.leaving && changes > action.changes ? reveals() : [];
+  if (revealing.length) await until(600, (done) => void Promise.allSettled(revealing.map((one) => one.finished)).then(done));
+  const { leaving, opens } = action;
+  action.leaving = action.opens = false;
+  if (patient) removeEventListener('beforeunload', onLeave, true);
+  return { doc: DOC, landed, leaving, opens };
+}
+
+/** Waits for a new document to be parsed, and briefly for its load event. @param {number} ms */
+async function ready(ms) {
+  const scripted = nextTimer() > 1;
+  if (document.readyState === 'loading') await until(ms, (done) => document.addEventListener('DOMContentLoaded', done));
+  if (document.readyState === 'interactive') await until(500, (done) => addEventListener('load', done));
+  if (document.readyState === 'loading') return false;
+  begin();
+  // A page that shows next to nothing and has set a timer is probably about to draw itself.
+  const bare = document.getElementsByTagName('*').length < 200 && squeeze(document.body?.innerText).length < 40;
+  action.timed = bare && document.scripts.length > 0 && (scripted || action.timer > 4);
+  return true;
+}

@@ -1,0 +1,67 @@
+"""The two logs. Both are rotated, and neither gets a URL's query string or password."""
+
+import logging
+import os
+import re
+import sys
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+import structlog
+
+_PRIVATE = re.compile(r"(\b[a-z][a-z+]{1,9}://)(?:[^\s/@\"]*@)?([^\s?#\"]*)(?:[?#][^\s\"]*)?")
+
+
+def redact(text: str) -> str:
+    return _PRIVATE.sub(r"\1\2", text)
+
+
+class _Redacting(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record))
+
+
+def to_file(path: Path) -> logging.Logger:
+    """A logger that keeps at most 15 MB: the file and two older ones."""
+    logger = logging.getLogger(str(path))
+    if not logger.handlers:
+        logger.propagate = False
+        logger.setLevel(logging.DEBUG)
+        _attach(
+            logger, RotatingFileHandler(path, maxBytes=5 << 20, backupCount=2, encoding="utf-8", delay=True)
+        )
+    return logger
+
+
+def start(home: Path, level: str, *, echo: bool) -> None:
+    logging.raiseExceptions = False  # A full disk must not fail a call.
+    logger = to_file(home / "pifoxd.log")
+    if echo:
+        # The journal stamps its own time, which is the first field.
+        journal = "JOURNAL_STREAM" in os.environ
+        _attach(logger, _Untimed(sys.stderr) if journal else logging.StreamHandler(sys.stderr))
+    structlog.configure(
+        processors=[
+            structlog.contextvars.merge_contextvars,
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso", key="time"),
+            structlog.processors.format_exc_info,
+            structlog.processors.LogfmtRenderer(key_order=["time", "level", "event"], bool_as_flag=False),
+        ],
+        logger_factory=lambda *_: logger,
+    )
+    set_level(level)
+
+
+def set_level(level: str) -> None:
+    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(getattr(logging, level.upper())))
+
+
+class _Untimed(logging.StreamHandler):  # type: ignore[type-arg]
+    def format(self, record: logging.LogRecord) -> str:
+        return super().format(record).partition(" ")[2]
+
+
+def _attach(logger: logging.Logger, handler: logging.Handler) -> None:
+    handler.setFormatter(_Redacting())
+    logger.addHandler(handler)

@@ -1,0 +1,77 @@
+"""`pifoxd`: runs the daemon in the foreground."""
+
+import argparse
+import os
+import resource
+import sys
+from contextlib import suppress
+
+import pifoxctl
+from pifoxd import config
+from pifoxd.rpc import claim
+
+BAD_START = 2
+LOCK_HELD = 3
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="pifoxd",
+        description="Run the PiFox daemon in the foreground. Clients start it themselves when it is absent.",
+    )
+    parser.add_argument(
+        "--on-demand", action="store_true", help="exit once there are no clients and no browser server"
+    )
+    parser.add_argument("--version", action="version", version=pifoxctl.__version__)
+    on_demand = parser.parse_args().on_demand
+    os.umask(0o077)
+    try:
+        loaded = config.load()
+        settings = loaded.settings
+        settings.home.mkdir(0o700, parents=True, exist_ok=True)
+        if settings.home.stat().st_mode & 0o077:
+            settings.home.chmod(0o700)
+        claim.lock(settings.socket)
+        listener = claim.listen(settings.socket)
+    except claim.Taken:
+        print(f"pifoxd: another daemon is running on {settings.socket}.", file=sys.stderr)
+        return LOCK_HELD
+    except (config.ConfigError, OSError) as error:
+        print(f"pifoxd: {error}", file=sys.stderr)
+        return BAD_START
+    # `reload` must find the same file from any folder, and the caller's folder must be free to go.
+    os.environ.update(
+        {config.variable(key): str(getattr(settings, key)) for key in _paths_from_environment(loaded)}
+    )
+    os.chdir("/")
+    _allow_descriptors(4096)
+
+    # Clients can connect from here on, while the slow imports run.
+    import trio
+
+    from pifoxd import logs
+    from pifoxd.daemon import Daemon
+
+    async def serve() -> None:
+        await Daemon(loaded, on_demand=on_demand).run(listener)
+
+    logs.start(settings.home, settings.log_level, echo=not on_demand)
+    try:
+        trio.run(serve)
+    finally:
+        with suppress(OSError):
+            settings.socket.unlink()
+    return 0
+
+
+def _paths_from_environment(loaded: config.Config) -> list[str]:
+    given = (key for key, source in loaded.sources.items() if source == "environment")
+    return [key for key in given if isinstance(getattr(loaded.settings, key), os.PathLike)]
+
+
+def _allow_descriptors(count: int) -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft < count:
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE, (count if hard == resource.RLIM_INFINITY else min(count, hard), hard)
+        )

@@ -1,0 +1,1 @@
+"""The socket: who may connect, JSON-RPC, and the methods."""

@@ -1,0 +1,62 @@
+"""The tabs of named sessions on disk, one file a session. docs/reliability.md has the format."""
+
+import hashlib
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+import structlog
+
+from pifoxd import files
+from pifoxd.tabs.tab import SavedTab
+
+log = structlog.get_logger()
+VERSION = 1
+KEPT_SECONDS = 7 * 86400
+
+
+class Saved(msgspec.Struct):
+    version: int
+    session: str
+    profile: str
+    tabs: list[SavedTab]
+
+
+def _path(home: Path, session: str) -> Path:
+    return home / "sessions" / f"{hashlib.sha256(session.encode()).hexdigest()[:24]}.json"
+
+
+def read(home: Path, session: str) -> Saved | None:
+    path = _path(home, session)
+    try:
+        if time.time() - path.stat().st_mtime > KEPT_SECONDS:
+            return None
+        saved = msgspec.json.decode(path.read_bytes(), type=Saved)
+        if saved.version == VERSION:
+            return saved
+    except OSError:
+        return None
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        pass
+    # Damaged, or from a later release: neither is ours to overwrite.
+    with suppress(OSError):
+        log.warning(
+            "saved tabs set aside", session=session, path=str(path.replace(path.with_suffix(".unread")))
+        )
+    return None
+
+
+def write(home: Path, saved: Saved) -> None:
+    path = _path(home, saved.session)
+    if saved.tabs:
+        files.write(path, msgspec.json.encode(saved))
+    else:
+        path.unlink(missing_ok=True)
+
+
+def prune(home: Path) -> None:
+    for path in (home / "sessions").glob("*"):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > KEPT_SECONDS:
+                path.unlink()

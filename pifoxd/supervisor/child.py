@@ -1,0 +1,164 @@
+"""Our own camofox server: spawned, logged, and stopped with all that it started."""
+
+import os
+import re
+import secrets
+import socket
+import subprocess
+import tempfile
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import trio
+
+from pifoxd import logs, wire
+from pifoxd.browser.base import Browser, Gone, Refused
+from pifoxd.browser.driver import Driver
+from pifoxd.config import Settings
+from pifoxd.errors import ToolError
+from pifoxd.supervisor.setup import Install
+from pifoxd.supervisor.tree import TOKEN, Tree
+
+START_SECONDS = 60
+TERM_SECONDS = 10
+BOOT = Path(__file__).parent.parent / "browser" / "plugin" / "boot.js"
+
+# Nothing else of the daemon's environment, such as a search token, reaches the browser.
+_PASSED = re.compile(
+    r"PATH|HOME|USER|LOGNAME|TZ|LANG|LANGUAGE|LC_\w+|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|XDG_\w+|FONTCONFIG_\w+"
+    r"|(DY)?LD_LIBRARY_PATH|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|PROXY_\w+|CAMOFOX_(LOCALE|TIMEZONE)"
+)
+_NEVER = str(10**9)
+
+
+class Server(NamedTuple):
+    browser: Browser
+    url: str
+    pid: int | None
+    adopted: bool
+
+
+class PortTaken(Exception):
+    pass
+
+
+def record_of(settings: Settings) -> Path:
+    return settings.home / "server.json"
+
+
+def environment(settings: Settings, install: Install, port: int, tree: Tree) -> dict[str, str]:
+    return {
+        **{name: value for name, value in os.environ.items() if _PASSED.fullmatch(name)},
+        **install.env,
+        TOKEN: tree.token,
+        "TMPDIR": tree.temp,
+        "PIFOX_ENGINE": settings.engine,
+        "PIFOX_HUMANIZE": str(settings.humanize),
+        "PIFOX_BROWSER": str(install.browser or ""),
+        "CAMOUFOX_EXECUTABLE": str(install.browser or "") if settings.engine == "camoufox" else "",
+        "CAMOFOX_BIND_HOST": "127.0.0.1",
+        "CAMOFOX_PORT": str(port),
+        "CAMOFOX_ACCESS_KEY": settings.access_key or secrets.token_hex(24),
+        "CAMOFOX_API_KEY": settings.api_key or secrets.token_hex(24),
+        "CAMOFOX_CRASH_REPORT_ENABLED": "false",
+        "CAMOFOX_TRACES_DIR": f"{tree.temp}/traces",
+        # The daemon decides when things end, and how many there may be.
+        "SESSION_TIMEOUT_MS": "0",
+        "BROWSER_IDLE_TIMEOUT_MS": "0",
+        "MAX_SESSIONS": _NEVER,
+        "BROWSER_RSS_RESTART_THRESHOLD_MB": _NEVER,
+        "NATIVE_MEM_RESTART_THRESHOLD_MB": _NEVER,
+    }
+
+
+@asynccontextmanager
+async def spawn(
+    settings: Settings, install: Install, port: int, nursery: trio.Nursery
+) -> AsyncIterator[Server]:
+    # Not under the home: Chromium puts a socket there, and the path of a socket must be short.
+    tree = Tree(secrets.token_hex(16), tempfile.mkdtemp(prefix="pifox-"))
+    record = record_of(settings)
+    ours, theirs = socket.socketpair()
+    stream = trio.SocketStream(trio.socket.from_stdlib_socket(ours))
+    process = driver = None
+    try:
+        with theirs, trio.CancelScope(shield=True):
+            process = await trio.lowlevel.open_process(
+                [install.node, "--import", BOOT.as_uri(), install.entry],
+                stdin=theirs.fileno(),
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                env=environment(settings, install, port, tree),
+                cwd=tree.temp,
+                umask=0o077,
+                start_new_session=True,
+            )
+        assert process
+        tail: deque[str] = deque(maxlen=40)
+        nursery.start_soon(_keep_log, process, settings.home / "camofox.log", tail)
+        await trio.to_thread.run_sync(tree.note, process.pid, record)
+        driver = Driver(stream, nursery)
+        await _ready(driver, process, tail)
+        nursery.start_soon(_note, tree, process.pid, record)
+        yield Server(driver, f"http://127.0.0.1:{port}", process.pid, adopted=False)
+    finally:
+        with trio.CancelScope(shield=True):
+            if process:
+                # A server whose browser is dead or frozen has nothing left to save.
+                healthy = bool(driver and driver.alive and driver.link.heard)
+                if driver:
+                    driver.end("the server was stopped")
+                await _stop(process, tree, record, TERM_SECONDS if healthy else 0)
+            await trio.to_thread.run_sync(tree.clear, record)
+            await stream.aclose()
+
+
+async def _note(tree: Tree, pid: int, record: Path) -> None:
+    with suppress(OSError):
+        await trio.to_thread.run_sync(tree.note, pid, record)
+
+
+async def _ready(driver: Driver, process: trio.Process, tail: deque[str]) -> None:
+    try:
+        with trio.fail_after(START_SECONDS):
+            return await driver.start()
+    except trio.TooSlowError:
+        cause = f"it was not ready within {START_SECONDS} s"
+    except Refused as error:
+        lines = str(error).splitlines() or [""]
+        cause = " ".join([lines[0], *[line for line in lines[1:] if "[err]" in line][:2]])
+    except Gone:
+        with trio.move_on_after(1):
+            await process.wait()
+            await trio.sleep(0.05)  # for the last of its output
+        if any('"port in use"' in line for line in tail):
+            raise PortTaken from None
+        said = [line for line in tail if "error" in line.lower()] or tail
+        cause = f"it exited with status {process.returncode}" + (f": {said[-1].strip()}" if said else "")
+    driver.end(cause)
+    raise ToolError(
+        "unavailable",
+        f"The browser server did not start ({logs.redact(cause)[:500]}); run `pifoxctl doctor`.",
+    )
+
+
+async def _stop(process: trio.Process, tree: Tree, record: Path, patience: float) -> None:
+    await _note(tree, process.pid, record)
+    process.terminate()
+    with trio.move_on_after(patience):
+        await process.wait()
+    process.kill()
+    await process.wait()
+
+
+async def _keep_log(process: trio.Process, path: Path, tail: deque[str]) -> None:
+    assert process.stdout
+    log, lines = logs.to_file(path), wire.Lines(1 << 16)
+    async with process.stdout:
+        async for data in process.stdout:
+            for line in filter(None, lines.feed(data)):
+                tail.append(line.decode(errors="replace"))
+                log.info("%s", tail[-1])

@@ -1,0 +1,188 @@
+"""Starts the server when a call needs it, watches it, and clears up after it."""
+
+import math
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from typing import Any
+
+import structlog
+import trio
+
+from pifoxd.browser.base import Browser
+from pifoxd.changes import Changes
+from pifoxd.config import DEFAULT_PORT, Settings
+from pifoxd.errors import ToolError
+from pifoxd.supervisor import adopt, child, setup, tree
+from pifoxd.supervisor.child import Server
+from pifoxd.supervisor.setup import Progress
+from pifoxd.supervisor.states import Event, Machine, State
+
+log = structlog.get_logger()
+PROVED_SECONDS = 10
+
+
+class Supervisor(Changes):
+    def __init__(self, settings: Callable[[], Settings]) -> None:
+        super().__init__()
+        self.server: Server | None = None
+        self.started_at = 0.0
+        self.ended_at = -math.inf
+        self.memory = 0
+        self._settings = settings
+        self._machine = Machine()
+        self._wanted = False
+        self._life = trio.CancelScope()
+        self._progress: Progress | None = None
+        self._error: ToolError | None = None
+        self._last_exit: tuple[str, bool] | None = None
+
+    @property
+    def state(self) -> State:
+        return self._machine.state
+
+    @property
+    def down(self) -> bool:
+        return self.state in (State.STOPPED, State.BACKOFF, State.FAILED)
+
+    @property
+    def running(self) -> Browser | None:
+        ready = self.server and self.state is State.RUNNING and self.server.browser.alive
+        return self.server.browser if self.server and ready else None
+
+    @property
+    def broke(self) -> bool:
+        """Whether the last ending was not asked for."""
+        return bool(self._last_exit and not self._last_exit[1])
+
+    async def browser(self, report: Callable[[Progress], None]) -> Browser:
+        """The running browser. Callers who come together share one start, and its failure."""
+        earlier = self._error
+        while not (browser := self.running):
+            resting = self.state is State.FAILED and trio.current_time() < self._retry_at
+            if self._error and (self._error is not earlier or resting):
+                raise ToolError(self._error.code, self._error.message)
+            if self.down and not self._wanted:
+                self._wanted = True
+                self.notify()
+            state = self.state
+            await self.until(lambda: self.state is not state, 0.5)  # noqa: B023
+            if self._progress:
+                report(self._progress)
+        return browser
+
+    def proved(self) -> None:
+        self._machine.on(Event.PROVED)
+
+    def forgive(self) -> None:
+        """Lets the next start come at once, as when a person has mended the cause."""
+        if self.down:
+            self._on(Event.STOP)
+
+    def stop_soon(self, reason: str) -> None:
+        if self.state in (State.STARTING, State.RUNNING):
+            self._last_exit = reason, True
+            self._life.cancel()
+        self._wanted = False
+        self._on(Event.STOP)
+
+    async def stop(self, reason: str) -> None:
+        self.stop_soon(reason)
+        await self.until(lambda: self.state is not State.STOPPING)
+
+    def status(self) -> dict[str, Any]:
+        now, server = trio.current_time(), self.server
+        reason, expected = self._last_exit or (None, True)
+        ago = round(now - self.ended_at, 1) if self.ended_at > -math.inf else 0.0
+        return {
+            "state": self.state.value,
+            "pid": server and server.pid,
+            "adopted": bool(server and server.adopted),
+            "url": server and server.url,
+            "engine": self._settings().engine,
+            "uptime": server and round(now - self.started_at, 1),
+            "memory": self.memory if server else None,
+            "lastExit": reason and {"reason": reason, "expected": expected, "ago": ago},
+            "error": server.browser.error if server else self._error and self._error.message,
+        }
+
+    async def run(self) -> None:
+        await trio.to_thread.run_sync(tree.clear_leftovers, child.record_of(self._settings()))
+        while True:
+            await self.until(lambda: self._wanted)
+            await self.until(lambda: not self._machine.failures, self._retry_at - trio.current_time())
+            if self._wanted:
+                self._wanted = False
+                self._life = trio.CancelScope()
+                self._on(Event.NEEDED)
+                async with trio.open_nursery() as nursery:
+                    with self._life:
+                        await self._live(nursery)
+                    nursery.cancel_scope.cancel()
+                self.server, self._progress, self.memory = None, None, 0
+                self.ended_at = trio.current_time()
+                self._on(Event.CLEARED)
+
+    @property
+    def _retry_at(self) -> float:
+        return self.ended_at + self._machine.delay
+
+    async def _live(self, nursery: trio.Nursery) -> None:
+        async with AsyncExitStack() as stack:
+            try:
+                server = await self._start(stack, nursery)
+            except (ToolError, OSError) as error:
+                message = f"The browser server did not start ({error}); run `pifoxctl doctor`."
+                self._error = error if isinstance(error, ToolError) else ToolError("unavailable", message)
+                self._broke(self._error.message)
+                return
+            self.server, self.started_at, self._error = server, trio.current_time(), None
+            self._on(Event.READY)
+            log.info("server running", pid=server.pid, url=server.url, adopted=server.adopted)
+            if server.pid:
+                nursery.start_soon(self._weigh, server.pid)
+            reason = await server.browser.watch()
+            if trio.current_time() - self.started_at > PROVED_SECONDS:
+                self.proved()
+            self._broke(reason)
+            if self._machine.failures:
+                message = (
+                    f"The browser server keeps ending soon after it starts ({reason}); run `pifoxctl doctor`."
+                )
+                self._error = ToolError("unavailable", message) if self._machine.failures > 1 else None
+
+    async def _start(self, stack: AsyncExitStack, nursery: trio.Nursery) -> Server:
+        settings = self._settings()
+        port = settings.port or DEFAULT_PORT
+        if found := await adopt.find(settings, port, nursery):
+            return await stack.enter_async_context(found)
+        install = await setup.ensure(settings, lambda progress: setattr(self, "_progress", progress))
+        self._progress = None
+        try:
+            return await stack.enter_async_context(
+                child.spawn(settings, install, adopt.free_port(port), nursery)
+            )
+        except child.PortTaken:
+            # Another home's server took it while ours was loading.
+            return await stack.enter_async_context(
+                child.spawn(settings, install, adopt.free_port(0), nursery)
+            )
+
+    async def _weigh(self, pid: int) -> None:
+        await trio.sleep(0.5)
+        while True:
+            began = trio.current_time()
+            self.memory = await trio.to_thread.run_sync(tree.memory, pid, abandon_on_cancel=True)
+            await trio.sleep(min(max(2, 50 * (trio.current_time() - began)), 15))
+
+    def _broke(self, reason: str) -> None:
+        if self.state is not State.STOPPING:
+            self._last_exit = reason, False
+            log.warning("server broke", reason=reason)
+        self._on(Event.BROKE)
+
+    def _on(self, event: Event) -> None:
+        before = self.state
+        self._machine.on(event)
+        if self.state is not before:
+            log.info("server state", state=self.state.value)
+        self.notify()

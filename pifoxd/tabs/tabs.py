@@ -1,0 +1,137 @@
+"""The tabs of one session: named, opened, closed, and brought back."""
+
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import trio
+
+from pifoxd.browser.base import Asked, Browser, Gone, Moved, Page, Refused
+from pifoxd.errors import ToolError
+from pifoxd.page.quote import address, quote
+from pifoxd.tabs import loading
+from pifoxd.tabs.secrets import Secrets
+from pifoxd.tabs.tab import SavedTab, Tab
+
+MAX_TABS = 128  # in one session
+MAX_POPUPS = 32  # a page may add tabs only while its session has fewer
+_LETTERS = "abcdefghijkmnpqrstuvwxyz23456789"
+_ID = re.compile(r"t\d[0-9a-z]{4}")
+
+
+class Tabs:
+    def __init__(self, home: Path, saved: list[SavedTab]) -> None:
+        self.secrets = Secrets()
+        self._home = home
+        self._tabs = {one.tab_id: Tab(one, home) for one in saved}
+
+    def __iter__(self) -> Iterator[Tab]:
+        for tab in list(self._tabs.values()):
+            if tab.page and tab.page.activity.fate == "closed":
+                self._tabs.pop(tab.id, None)  # by its own script
+            else:
+                yield tab
+
+    def find(self, name: str | None) -> Tab:
+        """By id, by a unique part of the title or URL, or with no name the only one."""
+        tabs = list(self)
+        if name in self._tabs:
+            return self._tabs[name]
+        if name and not _ID.fullmatch(name):
+            found = [tab for tab in tabs if name.lower() in f"{tab.title}\n{tab.url}".lower()]
+        else:
+            found = [] if name else tabs
+        if len(found) == 1:
+            return found[0]
+        listed = "; ".join(self.describe(tab) for tab in (found or tabs)[:10])
+        if found:
+            raise ToolError(
+                "ambiguous" if name else "invalid_arguments", f"Give `tabId` as one of: {listed}."
+            )
+        advice = f"its tabs are: {listed}" if tabs else "open one with camofox_create_tab"
+        raise ToolError(
+            "no_such_tab", f"This session has no tab{f' {quote(name, 60)}' if name else ''}; {advice}."
+        )
+
+    def describe(self, tab: Tab) -> str:
+        return f"{tab.id} {quote(self.secrets.hide(tab.title), 80)} {address(self.secrets.hide(tab.url))}"
+
+    def add(self) -> Tab:
+        if len(list(self)) >= MAX_TABS:
+            raise ToolError("limit", f"A session can hold {MAX_TABS} tabs; close one with camofox_close_tab.")
+        # Random, so that an id from another session or an earlier one names nothing here.
+        while (
+            name := f"t{secrets.randbelow(10)}{''.join(secrets.choice(_LETTERS) for _ in range(4))}"
+        ) in self._tabs:
+            pass
+        tab = self._tabs[name] = Tab(SavedTab(name), self._home)
+        return tab
+
+    def close(self, tab: Tab) -> None:
+        self._tabs.pop(tab.id, None)
+        tab.park()
+
+    def check_open(self, tab: Tab) -> None:
+        if tab not in list(self):
+            raise ToolError("no_such_tab", f"Tab {tab.id} was closed; open another with camofox_create_tab.")
+
+    async def blank(self, tab: Tab, browser: Browser, profile: str) -> Page:
+        """Gives a tab a new, empty page."""
+        tab.park()
+        page = await browser.open(profile)
+        if tab.id not in self._tabs:
+            page.close()
+        self.check_open(tab)
+        self._hold(tab, page)
+        if tab.viewport:
+            await page.resize(*tab.viewport)
+        return page
+
+    async def page(self, tab: Tab, browser: Browser, profile: str) -> Page:
+        """The tab's page, reopened at its last address if it was closed, lost or hung."""
+        self.check_open(tab)
+        if (page := tab.live) and (not tab.suspect or await page.answers()):
+            tab.suspect = False
+            return page
+        why = "its page had stopped responding" if page else "its page had been closed or lost"
+        saved = tab.saved()
+        try:
+            page = await self.blank(tab, browser, profile)
+            if saved.url.startswith("http"):
+                tab.notes += await loading.load(page, saved.url)
+        except BaseException:
+            tab.park()  # so that the next call tries again
+            raise
+        note = f"Tab {tab.id} was reopened, as {why}; its old refs are void and unsent input is gone."
+        if saved.posted:
+            note += " It showed the answer to a form, which was not sent again, so this is the page before."
+        tab.notes.appendleft(note)
+        return page
+
+    async def read_titles(self) -> None:
+        """Brings titles up to date, but waits for no page that hangs."""
+
+        async def read(tab: Tab, page: Page) -> None:
+            with suppress(Asked, Gone, Moved, Refused, ToolError):
+                tab.title = await page.script(str, "title")
+
+        with trio.move_on_after(0.3):
+            async with trio.open_nursery() as nursery:
+                for tab in self:
+                    if tab.live and not tab.lock.locked():
+                        nursery.start_soon(read, tab, tab.live)
+
+    def _hold(self, tab: Tab, page: Page) -> None:
+        tab.hold(page)
+        page.on_popup = lambda popup: self._adopt(tab, popup)
+
+    def _adopt(self, opener: Tab, popup: Page) -> None:
+        if len(list(self)) >= MAX_POPUPS:
+            popup.close()
+            opener.notes.append(f"A popup was blocked, as this session has {MAX_POPUPS} tabs or more.")
+            return
+        tab = self.add()
+        self._hold(tab, popup)
+        opener.notes.append(f"A new tab opened: {tab.id} {address(popup.activity.url)}")

@@ -1,0 +1,15 @@
+"""The tools. Importing a module here declares its tools; `catalog` describes them all."""
+
+import functools
+from typing import Any
+
+from pifoxd.tools import actions, admin, pages, pictures, script  # noqa: F401
+from pifoxd.tools.registry import TOOLS
+
+
+@functools.cache
+def catalog() -> dict[str, Any]:
+    return {
+        "tools": [tool.describe() | {"group": tool.group} for tool in TOOLS.values()],
+        "default": [tool.name for tool in TOOLS.values() if tool.listed],
+    }

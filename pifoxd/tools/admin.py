@@ -1,0 +1,88 @@
+"""Tools about PiFox itself."""
+
+from typing import Any
+
+import msgspec
+
+from pifoxd.errors import ToolError
+from pifoxd.tools.call import Call
+from pifoxd.tools.registry import GROUPS, TOOLS, Args, Reply, tool
+
+
+class FindTools(Args):
+    query: str = ""
+    group: str = ""
+
+
+class Status(msgspec.Struct):
+    daemon: dict[str, Any]
+    server: dict[str, Any]
+    sessions: list[dict[str, Any]]
+
+
+class ShutDown(msgspec.Struct):
+    stopped: bool
+    remaining: list[str]
+
+
+class SwitchedOn(msgspec.Struct):
+    tools: list[str]
+    groups: dict[str, str]
+
+
+@tool("pifox_status", "local")
+async def status(call: Call, args: Args) -> Reply[Status]:
+    """Say whether the shared browser is running, and who is using it."""
+    found = Status(**call.session.status())
+    server = found.server
+    facts = [server["state"], "adopted" if server["adopted"] else server["engine"]]
+    if server["memory"]:
+        facts.append(f"{server['memory'] >> 20} MB")
+    if server["stopsIn"] is not None:
+        facts.append(f"stops in {server['stopsIn']:.0f} s if idle")
+    lines = [f"Browser: {', '.join(facts)}."]
+    if server["error"]:
+        lines.append(server["error"])
+    elif server["lastExit"] and not server["lastExit"]["expected"]:
+        lines.append(f"It last ended unexpectedly: {server['lastExit']['reason']}.")
+    lines += [
+        f"Session {one['name']}: {one['tabCount']} tabs, idle {one['idle']:.0f} s."
+        for one in found.sessions[:30]
+    ]
+    return Reply("\n".join(lines), found)
+
+
+@tool("pifox_shutdown", "move")
+async def shutdown(call: Call, args: Args) -> Reply[ShutDown]:
+    """Close this session's tabs, and stop the browser unless others are using it. It restarts on next use."""
+    stopped, others = await call.session.shut_down()
+    if others:
+        text = f"Closed this session's tabs. The browser stays up for: {', '.join(others[:20])}."
+    else:
+        text = "Closed this session's tabs. " + (
+            "The browser is stopped." if stopped else "The adopted server runs on."
+        )
+    return Reply(text, ShutDown(stopped, others))
+
+
+@tool("pifox_tools", "local")
+async def find_tools(call: Call, args: FindTools) -> Reply[SwitchedOn]:
+    """Find further browser tools and switch them on: console and network, downloads, links and images, data
+    extraction, viewport, traces, YouTube transcripts. With no arguments, lists the groups."""
+    groups = "\n".join(f"{name}: {purpose}" for name, purpose in GROUPS.items())
+    if args.group and args.group not in GROUPS:
+        raise ToolError("invalid_arguments", f"`group` must be one of {', '.join(GROUPS)}.")
+    words = [word.removesuffix("s") for word in args.query.lower().split() if len(word) > 2]
+    scores = {
+        one: (one.group == args.group) * 100
+        + sum(word in f"{one.name} {one.group} {one.description}".lower() for word in words)
+        for one in TOOLS.values()
+        if not one.listed
+    }
+    found = [one for one, score in scores.items() if score and score * 2 >= max(scores.values())]
+    call.session.switch_on(one.name for one in found)
+    if found:
+        text = "Switched on:\n" + "\n".join(f"{one.name}: {one.description}" for one in found)
+    else:
+        text = "No tool matches. " * bool(args.query) + f"The groups are:\n{groups}"
+    return Reply(text, SwitchedOn([one.name for one in found], GROUPS))

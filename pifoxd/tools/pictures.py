@@ -1,0 +1,132 @@
+"""Screenshots, in sizes that a model can take."""
+
+import math
+import re
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from pifoxd import files
+from pifoxd.browser.base import Page
+from pifoxd.errors import ToolError
+from pifoxd.tabs import aiming, looking
+from pifoxd.tools.call import Call
+from pifoxd.tools.registry import Reply, TabArgs, tool
+
+MAX_SIDE = 2000
+MAX_TILES = 25
+SHOWN_TILES = 4  # the others are only saved
+_IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
+
+
+class Screenshot(TabArgs):
+    save_path: Annotated[str | None, Meta(description="Also save it here, as .png or .jpg")] = None
+    full_page: Annotated[bool, Meta(description="The whole page, as tiles")] = False
+    ref: Annotated[str | None, Meta(description="One element")] = None
+
+
+class Sizes(msgspec.Struct, rename="camel"):
+    x: float
+    y: float
+    width: int
+    height: int
+    page_height: int
+
+
+class Tile(msgspec.Struct, omit_defaults=True):
+    x: int
+    y: int
+    width: int
+    height: int
+    path: str | None = None
+
+
+class Pictures(msgspec.Struct, rename="camel"):
+    tab_id: str
+    tiles: list[Tile]
+
+
+async def viewport(page: Page) -> bytes:
+    return await page.screenshot({"x": 0, "y": 0, "width": MAX_SIDE, "height": MAX_SIDE})
+
+
+@tool("camofox_screenshot", "read", deadline=60)
+async def screenshot(call: Call, args: Screenshot) -> Reply[Pictures]:
+    """Take a picture of a tab's viewport, one element, or the whole page."""
+    if args.ref and args.full_page:
+        raise ToolError("invalid_arguments", "Give `ref` or `fullPage`, not both.")
+    target = call.path(args.save_path, "savePath") if args.save_path else None
+    if target:
+        _check_target(target)
+    jpeg = bool(target and target.suffix.lower() != ".png")
+    page = await call.page()
+    tiles = await _tiles(call, page, args)
+    paths = [_numbered(target, n, len(tiles)) for n in range(len(tiles))] if target else []
+    for path in paths:
+        _check_target(path)
+
+    images = []
+    for n, tile in enumerate(tiles):
+        clip: dict[str, float] = {"x": tile.x, "y": tile.y, "width": tile.width, "height": tile.height}
+        image = await page.screenshot(clip, of_page=bool(args.ref or args.full_page), jpeg=jpeg)
+        if paths or len(tiles) > 1:
+            path = paths[n] if paths else files.artifact(call.settings.home, f"tile-{n + 1}.png")
+            files.write(path, image)
+            tile.path = str(path)
+        if n < SHOWN_TILES:
+            images.append(("image/jpeg" if jpeg else "image/png", image))
+
+    lines = [
+        f"{one.width}x{one.height} at ({one.x}, {one.y})" + f", saved to {one.path}" * bool(one.path)
+        for one in tiles
+    ]
+    if len(tiles) == 1:
+        said = [f"Screenshot of tab {call.tab.id}: {lines[0]}."]
+    else:
+        said = [
+            f"Screenshot of tab {call.tab.id} in {len(tiles)} tiles; the first {len(images)} are shown:",
+            *lines,
+        ]
+    return Reply(
+        looking.words(call.tab, page, call.tabs.secrets, said)[0], Pictures(call.tab.id, tiles), images
+    )
+
+
+async def _tiles(call: Call, page: Page, args: Screenshot) -> list[Tile]:
+    box = (
+        await aiming.box(call.tab, page, await aiming.resolve(call.tab, page, args.ref, None))
+        if args.ref
+        else None
+    )
+    size = await page.script(Sizes, "sizes")
+    left, top, width, height = 0, 0, size.width, size.page_height if args.full_page else size.height
+    if box:
+        left, top = max(int(box.x + size.x), 0), max(int(box.y + size.y), 0)
+        width, height = math.ceil(box.width), math.ceil(box.height)
+    if math.ceil(width / MAX_SIDE) * math.ceil(height / MAX_SIDE) > MAX_TILES:
+        message = (
+            f"At {width}x{height} px that is over {MAX_TILES} tiles; scroll and take the viewport instead."
+        )
+        raise ToolError("limit", message)
+    return [
+        Tile(left + x, top + y, min(MAX_SIDE, width - x), min(MAX_SIDE, height - y))
+        for y in range(0, height, MAX_SIDE)
+        for x in range(0, width, MAX_SIDE)
+    ]
+
+
+def _numbered(path: Path, n: int, count: int) -> Path:
+    return path if count == 1 else path.with_stem(f"{path.stem}-{n + 1}")
+
+
+def _check_target(path: Path) -> None:
+    if path.exists():
+        if not path.is_file():
+            raise ToolError("blocked", f"`savePath` {path} is not a file; name a new one.")
+        with path.open("rb") as file:
+            if not _IMAGE.match(file.read(16)):
+                raise ToolError("blocked", f"`savePath` {path} exists and is not an image; choose another.")
+    if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise ToolError("invalid_arguments", "`savePath` must end in .png or .jpg.")

@@ -1,0 +1,128 @@
+"""A tool is declared once, with `@tool`. Its schemas, validation and documentation follow from that."""
+
+import functools
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, Literal, TypeVar, get_args
+
+import msgspec
+from msgspec import Meta
+
+from pifoxd.config import suggest
+from pifoxd.errors import ToolError
+from pifoxd.tools.schema import flat
+
+R = TypeVar("R")
+H = TypeVar("H", bound=Callable[..., Awaitable[Any]])
+
+DEFAULT = "default"
+# `local` never needs the browser, and is not activity. `read` is safe to repeat. `move` changes what the
+# browser shows or holds. `act` may change the world.
+Effect = Literal["local", "read", "move", "act"]
+
+
+class Args(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=True):
+    pass
+
+
+class TabArgs(Args):
+    """A tool that takes these runs in its turn among the calls on that tab."""
+
+    tab_id: Annotated[
+        str | None, Meta(description="Id, or part of the title or URL; optional with one tab")
+    ] = None
+
+
+@dataclass
+class Reply(Generic[R]):
+    text: str
+    data: R
+    images: Sequence[tuple[str, bytes]] = ()  # each with its media type
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    group: str
+    effect: Effect
+    deadline: float
+    handler: Callable[..., Awaitable[Reply[Any]]]
+    args: type[Args]
+    result: type
+
+    @property
+    def listed(self) -> bool:
+        return self.group == DEFAULT
+
+    @property
+    def description(self) -> str:
+        return " ".join((self.handler.__doc__ or "").split())
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "description": self.description,
+            "inputSchema": flat(self.args),
+            # With nothing required, since a failed call has only `error`.
+            "outputSchema": flat(self.result) | {"required": []},
+            "annotations": {
+                "readOnlyHint": self.effect in ("local", "read"),
+                "destructiveHint": self.effect == "act",
+            },
+        }
+
+    def parse(self, arguments: dict[str, Any]) -> Args:
+        fields = {field.encode_name: field for field in _fields(self.args)}
+        # Models send null or "" for an argument that they mean to leave out.
+        given = {
+            key: _without_nulls(value)
+            for key, value in arguments.items()
+            if value is not None and (value != "" or (key in fields and fields[key].required))
+        }
+        if unknown := next((key for key in given if key not in fields), None):
+            known = suggest(unknown, fields) or f" It takes: {', '.join(fields) or 'none'}."
+            raise ToolError("invalid_arguments", f"{self.name} has no argument `{unknown[:60]}`.{known}")
+        try:
+            return msgspec.convert(given, self.args, strict=False)
+        except msgspec.ValidationError as error:
+            problem, _, path = str(error).partition(" - at `$.")
+            problem = problem[:200].replace("Object missing required field", "Missing the argument")
+            if path and "enum" in problem:
+                problem += f"; use one of {', '.join(self._choices(path))}"
+            raise ToolError("invalid_arguments", f"`{path}: {problem}." if path else f"{problem}.") from None
+
+    def _choices(self, path: str) -> list[str]:
+        schema = flat(self.args)
+        for name in re.findall(r"[A-Za-z]+", path):
+            schema = schema.get("items", schema)["properties"][name]
+        return list(schema.get("items", schema)["enum"])
+
+
+TOOLS: dict[str, Tool] = {}
+GROUPS: dict[str, str] = {}  # what each group beyond the default is for, in a few words
+_fields = functools.cache(msgspec.structs.fields)
+
+
+def tool(name: str, effect: Effect, *, group: str = DEFAULT, deadline: float = 30) -> Callable[[H], H]:
+    """Declares `async def handler(call: Call, args: SomeArgs) -> Reply[SomeResult]`; its docstring describes it."""
+
+    def declare(handler: H) -> H:
+        hints = handler.__annotations__
+        TOOLS[name] = Tool(
+            name, group, effect, deadline, handler, hints["args"], get_args(hints["return"])[0]
+        )
+        return handler
+
+    return declare
+
+
+def _without_nulls(value: object) -> object:
+    if isinstance(value, list):
+        return [
+            {key: part for key, part in one.items() if part is not None and part != ""}
+            if isinstance(one, dict)
+            else one
+            for one in value
+        ]
+    return value

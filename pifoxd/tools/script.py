@@ -1,0 +1,62 @@
+"""Running an agent's JavaScript in a page."""
+
+from typing import Annotated, Any
+
+import msgspec
+import trio
+from msgspec import Meta
+
+from pifoxd.browser.base import Asked, Moved
+from pifoxd.errors import ToolError
+from pifoxd.page.quote import fence, quote
+from pifoxd.tabs import loading, looking
+from pifoxd.tools.call import Call
+from pifoxd.tools.registry import Reply, TabArgs, tool
+
+MAX_RESULT = 16_000_000  # characters
+
+
+class Evaluate(TabArgs, kw_only=True):
+    expression: str
+    timeout: Annotated[int, Meta(ge=1, le=120_000, description="ms")] = 20_000
+
+
+class Answer(msgspec.Struct):
+    value: Any = None
+    error: str | None = None
+
+
+class Evaluated(msgspec.Struct, rename="camel"):
+    tab_id: str
+    result: Any
+
+
+@tool("camofox_evaluate", "act", deadline=135)
+async def evaluate(call: Call, args: Evaluate) -> Reply[Evaluated]:
+    """Run JavaScript in a tab: an expression, statements or a function; await works. Gives the result as
+    JSON, with {"$type": …} for what JSON cannot hold."""
+    page, tab = await call.page(), call.tab
+    if page.activity.dialog:
+        raise Asked
+    if not await loading.arrival(page.activity):
+        raise ToolError("timeout", loading.still_loading(page.activity))
+    tab.sent = True
+    answer, said = Answer({"$type": "undefined"}), []
+    try:
+        with trio.fail_after(args.timeout / 1000):
+            answer = await page.snippet(Answer, "evaluate", args.expression, MAX_RESULT, own_world=False)
+    except trio.TooSlowError:
+        tab.suspect = True
+        message = f"The script did not finish in {args.timeout} ms and may still run; the tab is kept."
+        raise ToolError("timeout", message) from None
+    except Asked:
+        said = ["The script is waiting on a dialog, so it has no result."]
+    except Moved:
+        said = ["The page navigated while the script ran, so it has no result."]
+    if answer.error is not None:
+        raise ToolError(
+            "script_error", f"The script threw {quote(answer.error, 1000)}; mend it and run it again."
+        )
+    notes = looking.words(tab, page, call.tabs.secrets, said)[0]
+    shown = "" if said else fence(msgspec.json.encode(answer.value).decode())
+    return Reply(f"{notes}\n{shown}".strip(), Evaluated(tab.id, answer.value))

@@ -1,0 +1,84 @@
+"""Fixtures. Most tests share one daemon and browser for each back end, and get a session of their own.
+
+A test runs on Chromium. Mark it `also("firefox")` or `also("stock")` to run it there as well.
+"""
+
+from contextlib import ExitStack, contextmanager
+
+import pytest
+from hypothesis import settings
+
+from pifoxctl import ToolFailed
+from tests.rig import Home, Site, Tab
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "also(*backends): run on these besides Chromium")
+
+
+def pytest_generate_tests(metafunc):
+    if "backend" in metafunc.fixturenames:
+        marker = metafunc.definition.get_closest_marker("also")
+        metafunc.parametrize("backend", ["chromium", *(marker.args if marker else ())])
+
+
+@pytest.fixture(scope="session")
+def site():
+    site = Site()
+    yield site
+    site.close()
+
+
+@pytest.fixture(scope="session")
+def shared_homes():
+    homes = {}
+    with ExitStack() as stack:
+
+        def get(backend):
+            if backend not in homes:
+                homes[backend] = stack.enter_context(Home(backend, keep_alive=1))
+            return homes[backend]
+
+        yield get
+
+
+@pytest.fixture
+def shared_home(shared_homes, backend):
+    return shared_homes(backend)
+
+
+@pytest.fixture
+def client(shared_home, tmp_path):
+    with shared_home.client(cwd=tmp_path) as client:
+        yield client
+
+
+@pytest.fixture
+def open_page(client, site):
+    """Opens HTML in a new tab."""
+    return lambda body, **options: Tab(client, site.page(body, **options))
+
+
+@pytest.fixture
+def new_home():
+    """Makes homes for a test that stops or kills things, or needs settings of its own."""
+    with ExitStack() as stack:
+        yield lambda *args, **settings: stack.enter_context(Home(*args, **settings))
+
+
+@pytest.fixture
+def fails():
+    """`with fails("stale_ref", "words of the message"): ...`"""
+
+    @contextmanager
+    def expect(code, *words):
+        with pytest.raises(ToolFailed) as caught:
+            yield caught
+        assert caught.value.code == code, caught.value.text
+        for word in words:
+            assert word in caught.value.text
+
+    return expect

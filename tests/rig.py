@@ -1,0 +1,262 @@
+"""What tests and benchmarks share: a home with a real daemon, and a site on loopback."""
+
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+import psutil
+
+from pifoxctl import Client
+
+ROOT = Path(__file__).parent.parent
+CACHE = Path(os.environ.get("PIFOX_CACHE") or ROOT / ".cache" / "pifox")
+OFFLINE_CHROMIUM = ROOT / "tests" / "loopback-chromium"
+PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return found
+
+
+def alive(process):
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def ref(text, line):
+    """The ref on the one line of a result that contains `line`."""
+    found = {match[1] for row in text.split("\n") if line in row and (match := re.search(r"\[(e\d+)\]", row))}
+    assert len(found) == 1, f"{len(found)} refs for {line!r} in:\n{text}"
+    return found.pop()
+
+
+class Home:
+    """A private PIFOX_HOME and port. Keywords are settings: `Home(idle_shutdown_ms=500)`."""
+
+    def __init__(self, engine="chromium", **settings):
+        self.path = Path(tempfile.mkdtemp(prefix="pf-"))  # short, for the socket
+        self.socket = self.path / "pifoxd.sock"
+        self.engine = engine
+        self.env = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("PIFOX_", "PI_", "KAGI_"))
+        }
+        usual = {"home": self.path, "cache": CACHE, "port": free_port(), "engine": engine}
+        if engine == "chromium":
+            usual["browser"] = OFFLINE_CHROMIUM
+        self.env |= {f"PIFOX_{key.upper()}": str(value) for key, value in (usual | settings).items()}
+        self._clients = []
+        self._seen = set()
+
+    def client(self, session=None, **options):
+        self._clients.append(Client(session, env=self.env, **options))
+        return self._clients[-1]
+
+    def ctl(self, *args, **options):
+        command = [sys.executable, "-m", "pifoxctl", *args]
+        return subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=100, **options)
+
+    def status(self):
+        with Client(env=self.env) as client:
+            return client.status()
+
+    def daemon(self):
+        return psutil.Process(self.status()["daemon"]["pid"])
+
+    def tree(self):
+        """The server and all that it started, the server first."""
+        server = psutil.Process(self.status()["server"]["pid"])
+        found = [server, *server.children(recursive=True)]
+        self._seen.update(found)
+        return found
+
+    def close(self):
+        for client in self._clients:
+            client.close()
+        with suppress(Exception), Client(env=self.env, start=False) as client:
+            daemon = psutil.Process(client.status()["daemon"]["pid"])
+            client.request("pifox/exit")
+            wait_for(lambda: not alive(daemon))
+        for process in self._seen:
+            with suppress(psutil.Error):
+                process.kill()
+        shutil.rmtree(self.path, ignore_errors=True)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+
+class Wire:
+    """A bare connection, for what the client would never send and for calls side by side."""
+
+    def __init__(self, home):
+        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket.settimeout(60)
+        self.socket.connect(str(home.socket))
+        self._reader = self.socket.makefile("rb")
+        self._ids = count(1)
+
+    def write(self, message):
+        self.socket.sendall((message if isinstance(message, bytes) else json.dumps(message).encode()) + b"\n")
+
+    def read(self):
+        return json.loads(self._reader.readline())
+
+    def send(self, method, **params):
+        self.write({"jsonrpc": "2.0", "id": (number := next(self._ids)), "method": method, "params": params})
+        return number
+
+    def start(self, tool, **arguments):
+        return self.send("tools/call", name=tool, arguments=arguments)
+
+    def cancel(self, number):
+        self.write({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": number}})
+
+    def close(self):
+        self._reader.close()
+        self.socket.close()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+
+class Site:
+    """Serves what tests give it, and any other path from `folder`. `hits` counts by "METHOD /path"."""
+
+    def __init__(self, folder=PYTHON_DOCS):
+        self.hits = Counter()
+        self.closing = threading.Event()
+        self._routes = {}
+        self._names = count(1)
+        site = self
+
+        class Handler(SimpleHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
+            def __init__(self, *args):
+                with suppress(ConnectionError):
+                    super().__init__(*args, directory=str(folder))
+
+            def do_GET(self):
+                parts = urlsplit(self.path)
+                self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                self.form = dict(parse_qsl(parts.query) + parse_qsl(self.body.decode(errors="replace")))
+                site.hits[f"{self.command} {parts.path}"] += 1
+                if route := site._routes.get(parts.path):
+                    route(self)
+                else:
+                    super().do_GET()
+
+            do_POST = do_GET
+
+            def reply(self, body="", status=200, mime="text/html; charset=utf-8", headers=()):
+                data = body if isinstance(body, bytes) else body.encode()
+                self.send_response(status)
+                for name, value in {
+                    "Content-Type": mime,
+                    "Content-Length": len(data),
+                    **dict(headers),
+                }.items():
+                    self.send_header(name, str(value))
+                self.end_headers()
+                self.wfile.write(data)
+
+            def log_message(self, *_):
+                pass
+
+        class Server(ThreadingHTTPServer):
+            request_queue_size = 256
+
+        self._server = Server(("127.0.0.1", 0), Handler)
+        self.port = self._server.server_port
+        self.url = f"http://127.0.0.1:{self.port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def route(self, handler, path=None):
+        """`handler(request)` answers with `request.reply(...)`. Gives the URL."""
+        path = path or f"/p{next(self._names)}"
+        self._routes[path] = handler
+        return self.url + path
+
+    def serve(self, body, path=None, delay=0, **options):
+        def handler(request):
+            self.closing.wait(delay)
+            request.reply(body, **options)
+
+        return self.route(handler, path)
+
+    def page(self, body, path=None, title="Test", **options):
+        return self.serve(f"<!doctype html><meta charset=utf-8><title>{title}</title>{body}", path, **options)
+
+    def count(self, url, method="GET"):
+        return self.hits[f"{method} {urlsplit(url).path}"]
+
+    def close(self):
+        self.closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class Tab:
+    """A tab as an agent has it: `tab.click('button "Save"')` finds the ref in what it has been shown."""
+
+    def __init__(self, client, url):
+        self.client = client
+        self.first = client.call("camofox_create_tab", url=url)
+        self.id = self.first.data["tabId"]
+        self.text = self.first.text
+
+    def call(self, tool, **arguments):
+        return self.client.call(f"camofox_{tool}", tabId=self.id, **arguments)
+
+    def snapshot(self, **arguments):
+        self.text = self.call("snapshot", screenshot=False, **arguments).text
+        return self.text
+
+    def ref(self, line):
+        return ref(self.text, line)
+
+    def click(self, line):
+        return self.call("click", ref=self.ref(line)).text
+
+    def act(self, *steps):
+        """Steps may name their element by `on`, a part of its line."""
+        for step in steps:
+            if "on" in step:
+                step["ref"] = self.ref(step.pop("on"))
+        return self.call("act", steps=steps).text
+
+    def js(self, expression, **arguments):
+        return self.call("evaluate", expression=expression, **arguments).data["result"]
