@@ -9,11 +9,19 @@ BIN := $(CURDIR)/.venv/bin
 # A recipe that starts with this has the Node that PiFox's own set-up chose on its PATH.
 WITH_NODE = node="$$(PIFOX_ENGINE=chromium "$(BIN)/pifoxctl" setup --print-node)" && PATH="$${node%/*}:$$PATH" &&
 
-.PHONY: test lint lint-python lint-js format demo soak bench setup clean
+.PHONY: test test-install tools lint lint-python lint-js format demo soak bench setup clean
 .NOTPARALLEL:
 
 test: lint
 	$(WITH_NODE) "$(BIN)/pytest" -q -n $(WORKERS) $(ARGS)
+
+# From a wheel and from a git URL, with pip and with uv. The git URL holds only what is committed.
+test-install: setup
+	$(WITH_NODE) PIFOX_TEST_INSTALL=1 "$(BIN)/pytest" -q tests/hosts/test_package.py $(ARGS)
+
+# Run this after changing a tool.
+tools: .venv/.run
+	"$(BIN)/python" -m pifoxctl.pi
 
 lint: lint-python lint-js
 

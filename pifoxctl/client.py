@@ -101,10 +101,12 @@ class Client:
 
     def _connect(self) -> Connection:
         try:
-            connection, attached = attach(self.socket, self._identity)
-        except NotRunning:
+            # Only this first try names our version, which makes an older, idle daemon leave.
+            version = {"version": __version__} if self._start else {}
+            connection, attached = attach(self.socket, self._identity | version)
+        except (NotRunning, Disconnected):
             if not self._start:
-                raise
+                raise NotRunning from None
             from pifoxctl.launch import launch
 
             connection, attached = launch(self.socket, self._env, lambda: attach(self.socket, self._identity))
@@ -144,9 +146,6 @@ def attach(path: str, params: Json) -> tuple[Connection, Json]:
                 f"talk to this client (PiFox {__version__}, protocol {PROTOCOL}). Upgrade the older one, "
                 "and run `pifoxctl daemon stop` when other sessions can spare the browser.",
             )
-    except Disconnected:
-        connection.close()
-        raise NotRunning("unavailable", "The PiFox daemon is not running.") from None
     except BaseException:
         connection.close()
         raise

@@ -60,7 +60,7 @@ class Connection:
                 raise PermissionError("it belongs to another user")
         except (FileNotFoundError, ConnectionRefusedError):
             self.close()
-            raise NotRunning("unavailable", "The PiFox daemon is not running.") from None
+            raise NotRunning from None
         except OSError as error:
             self.close()
             why = error.strerror or str(error).replace("AF_UNIX path", "the path is")

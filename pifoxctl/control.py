@@ -13,14 +13,18 @@ if TYPE_CHECKING:
     from pifoxctl.connection import Json
 
 
-def ask(method: str, timeout: float = PATIENCE) -> Json | None:
+def request(method: str) -> Json:
+    connection = Connection(settings.socket_path(os.environ))
+    try:
+        answer: Json = connection.request(method, timeout=PATIENCE)
+    finally:
+        connection.close()
+    return answer
+
+
+def ask(method: str) -> Json | None:
     """The running daemon's answer, or None if there is none. Starts nothing."""
     try:
-        connection = Connection(settings.socket_path(os.environ))
-        try:
-            answer: Json = connection.request(method, timeout=timeout)
-        finally:
-            connection.close()
+        return request(method)
     except (NotRunning, Disconnected):
         return None
-    return answer

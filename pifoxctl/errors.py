@@ -31,7 +31,8 @@ class ToolFailed(PifoxError):
 
 
 class NotRunning(PifoxError):
-    pass
+    def __init__(self, code: str = "unavailable", text: str = "The PiFox daemon is not running.") -> None:
+        super().__init__(code, text)
 
 
 class Disconnected(PifoxError):

@@ -17,10 +17,17 @@ LOCK_HELD = 3
 
 
 def launch(path: str, env: Mapping[str, str], greet: Callable[[], T], *, on_demand: bool = True) -> T:
-    """Start daemons until `greet` reaches one, which may be a rival client's."""
+    """Try `greet` until it reaches a daemon, and start one whenever nothing listens."""
     command = [sys.executable, "-P", "-m", "pifoxd", *(["--on-demand"] if on_demand else [])]
     deadline = time.monotonic() + PATIENCE
     while time.monotonic() < deadline:
+        try:
+            return greet()
+        except Disconnected:
+            time.sleep(0.02)  # One is leaving. If the socket is systemd's, systemd starts the next.
+            continue
+        except NotRunning:
+            pass
         # A file, since a pipe would break under the daemon when this process ends.
         with tempfile.TemporaryFile() as stderr:
             daemon = subprocess.Popen(

@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 import structlog
@@ -11,10 +12,12 @@ import trio
 
 from pifoxd import config, logs
 from pifoxd.errors import ToolError
-from pifoxd.rpc import claim, control, mcp, messages  # noqa: F401
+from pifoxd.rpc import claim, control, mcp, messages, stateless  # noqa: F401
 from pifoxd.rpc.connection import Connection
 from pifoxd.rpc.peer import Peer
 from pifoxd.sessions.sessions import Sessions
+from pifoxd.systemd import Manager
+from pifoxd.upgrade import Upgrade
 
 log = structlog.get_logger()
 MAX_CONNECTIONS = 1024
@@ -35,9 +38,11 @@ _AT_START = (
 
 
 class Daemon:
-    def __init__(self, loaded: config.Config, *, on_demand: bool) -> None:
+    def __init__(self, loaded: config.Config, systemd: Manager, *, on_demand: bool) -> None:
         self.sessions = Sessions(loaded)
         self.peers: set[Peer] = set()
+        self.upgrade = Upgrade(self, on_demand=on_demand, activated=bool(systemd.listener))
+        self._systemd = systemd
         self._on_demand = on_demand
         self._ending = trio.Event()
         self._used_at = trio.current_time()
@@ -71,8 +76,12 @@ class Daemon:
                 await serving.start(trio.serve_listeners, self._serve, listeners)
                 if self._on_demand:
                     serving.start_soon(self._exit_when_unused)
+                serving.start_soon(self.upgrade.watch)
+                nursery.start_soon(self._systemd.report, self._summary)
                 log.info("daemon ready", pid=os.getpid())
                 await self._ending.wait()
+                if not self.upgrade.leaving:
+                    self._systemd.notify("STOPPING=1")
                 if self.peers:
                     await trio.sleep(0.02)  # for the reply to `pifox/exit`
                 serving.cancel_scope.cancel()
@@ -81,6 +90,9 @@ class Daemon:
             await self.sessions.supervisor.stop("the daemon was stopped")
             nursery.cancel_scope.cancel()
         log.info("daemon ended")
+
+    def _summary(self) -> str:
+        return f"Browser {self.sessions.supervisor.state.value}, clients: {len(self.peers)}"
 
     async def _serve(self, stream: trio.SocketStream) -> None:
         if claim.peer_uid(stream.getsockopt) != os.geteuid():
@@ -94,7 +106,7 @@ class Daemon:
         peer = Peer(self, Connection(stream))
         self.peers.add(peer)
         try:
-            await peer.connection.serve(peer.handle)
+            await peer.connection.serve(partial(stateless.handle, peer))
         except Exception:
             log.exception("connection failed")
         finally:

@@ -59,7 +59,8 @@ def set_level(level: str) -> None:
 
 class _Untimed(logging.StreamHandler):  # type: ignore[type-arg]
     def format(self, record: logging.LogRecord) -> str:
-        return super().format(record).partition(" ")[2]
+        priority = {logging.DEBUG: 7, logging.INFO: 6, logging.WARNING: 4}.get(record.levelno, 3)
+        return f"<{priority}>{super().format(record).partition(' ')[2]}"
 
 
 def _attach(logger: logging.Logger, handler: logging.Handler) -> None:

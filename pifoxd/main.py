@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 
 import pifoxctl
-from pifoxd import config
+from pifoxd import config, systemd
 from pifoxd.rpc import claim
 
 BAD_START = 2
@@ -25,16 +25,18 @@ def main() -> int:
     parser.add_argument("--version", action="version", version=pifoxctl.__version__)
     on_demand = parser.parse_args().on_demand
     os.umask(0o077)
+    inherited = dict(os.environ)
     try:
+        manager = systemd.Manager(on_demand=on_demand)
         loaded = config.load()
         settings = loaded.settings
         settings.home.mkdir(0o700, parents=True, exist_ok=True)
         if settings.home.stat().st_mode & 0o077:
             settings.home.chmod(0o700)
         claim.lock(settings.socket)
-        listener = claim.listen(settings.socket)
+        listener = manager.listener or claim.listen(settings.socket)
     except claim.Taken:
-        print(f"pifoxd: another daemon is running on {settings.socket}.", file=sys.stderr)
+        print(f"pifoxd: another daemon, or systemd, serves {settings.socket}.", file=sys.stderr)
         return LOCK_HELD
     except (config.ConfigError, OSError) as error:
         print(f"pifoxd: {error}", file=sys.stderr)
@@ -52,15 +54,21 @@ def main() -> int:
     from pifoxd import logs
     from pifoxd.daemon import Daemon
 
-    async def serve() -> None:
-        await Daemon(loaded, on_demand=on_demand).run(listener)
+    async def serve() -> bool:
+        daemon = Daemon(loaded, manager, on_demand=on_demand)
+        await daemon.run(listener)
+        return daemon.upgrade.leaving
 
-    logs.start(settings.home, settings.log_level, echo=not on_demand)
+    logs.start(settings.home, settings.log_level, echo=not on_demand or bool(manager.listener))
     try:
-        trio.run(serve)
+        upgraded = trio.run(serve)
     finally:
-        with suppress(OSError):
-            settings.socket.unlink()
+        if not manager.listener:
+            with suppress(OSError):
+                settings.socket.unlink()
+    if upgraded and not on_demand and not manager.listener:
+        # Someone started this one to stay, and with settings that a client would not give it.
+        os.execve(sys.executable, [sys.executable, "-P", "-m", "pifoxd"], inherited | os.environ)
     return 0
 
 

@@ -49,7 +49,8 @@ def _call(tool: str, arguments: dict[str, Any], given: dict[str, str]) -> int:
         if "json" in given:
             terminal.say_json({"error": {"code": error.code}, "text": error.text, **error.data})
         raise
-    files = [] if arguments.get("savePath") else _save_images(result)
+    saved = any("path" in tile for tile in result.data.get("tiles", ()))
+    files = [] if saved else _save_images(result)
     if "json" in given:
         terminal.say_json({"text": result.text, **result.data, **({"imageFiles": files} if files else {})})
     else:

@@ -4,17 +4,11 @@ You rarely need either: any client starts the daemon as --on-demand does, and on
 started so exits when it has no clients and no browser server.
 """
 
-from __future__ import annotations
-
 import os
 
 from pifoxctl import control, settings, terminal
 from pifoxctl.arguments import choice, parse
-from pifoxctl.errors import NotRunning
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from pifoxctl.connection import Json
+from pifoxctl.errors import Disconnected, NotRunning
 
 
 def run(argv: list[str]) -> int:
@@ -26,12 +20,12 @@ def run(argv: list[str]) -> int:
         pid, said = None, "The daemon has stopped." if halt(path) else "The daemon is not running."
     else:
         try:
-            pid = _running()["pid"]
+            pid = _pid()
             said = f"The daemon is already running (pid {pid})."
-        except NotRunning:
+        except (NotRunning, Disconnected):
             from pifoxctl.launch import launch
 
-            pid = launch(path, os.environ, _running, on_demand="on-demand" in given)["pid"]
+            pid = launch(path, os.environ, _pid, on_demand="on-demand" in given)
             said = f"The daemon is running (pid {pid})."
     if "json" in given:
         terminal.say_json({"pid": pid, "socket": path})
@@ -40,8 +34,5 @@ def run(argv: list[str]) -> int:
     return 0
 
 
-def _running() -> Json:
-    if status := control.ask("pifox/status"):
-        daemon: Json = status["daemon"]
-        return daemon
-    raise NotRunning("unavailable", "The PiFox daemon is not running.")
+def _pid() -> int:
+    return int(control.request("pifox/status")["daemon"]["pid"])

@@ -10,11 +10,11 @@ import os
 import sys
 import threading
 
-from pifoxctl import settings, terminal
+from pifoxctl import __version__, settings, terminal
 from pifoxctl.arguments import parse
 from pifoxctl.client import attach, identity
 from pifoxctl.connection import Connection, encode
-from pifoxctl.errors import NotRunning, PifoxError
+from pifoxctl.errors import Disconnected, NotRunning, PifoxError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,8 +74,8 @@ class Bridge:
     def _connect(self) -> Connection:
         path = settings.socket_path(os.environ)
         try:
-            connection, _ = attach(path, self._params)
-        except NotRunning:
+            connection, _ = attach(path, self._params | {"version": __version__})
+        except (NotRunning, Disconnected):
             _start_daemon()
             connection, _ = attach(path, self._params)
         for subscription in self._waiting.values():

@@ -7,6 +7,7 @@ import stat
 import struct
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 MAX_PATH = 103 if sys.platform == "darwin" else 107
@@ -26,12 +27,18 @@ def lock(path: Path) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         raise Taken from None
+    os.ftruncate(descriptor, 0)
+    with suppress(OSError):  # A full disk need not stop the daemon.
+        os.write(descriptor, b"%d\n" % os.getpid())  # for `pifoxctl daemon stop`
 
 
 def listen(path: Path) -> socket.socket:
     if os.path.lexists(path):
         if not stat.S_ISSOCK(path.lstat().st_mode):
             raise OSError(f"{path} exists and is not a socket; set PIFOX_SOCKET to another path.")
+        with socket.socket(socket.AF_UNIX) as probe:
+            if probe.connect_ex(str(path)) == 0:
+                raise Taken  # by systemd, which listens while its daemon is not running
         path.unlink()
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(str(path))

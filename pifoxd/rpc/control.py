@@ -19,10 +19,12 @@ class Attach(msgspec.Struct):
     profile: Name | None = None
     cwd: Annotated[str, Meta(pattern="^/[^\\x00]*$", max_length=4096)] | None = None
     client: Name | None = None
+    version: Name | None = None
 
 
 @method("pifox/attach")
 async def attach(peer: Peer, params: Attach) -> object:
+    await peer.daemon.upgrade.meet(params.version)
     session = peer.join(params.session, params.profile)
     session.client = params.client or session.client
     peer.cwd = Path(params.cwd) if params.cwd else peer.cwd

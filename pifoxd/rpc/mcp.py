@@ -1,4 +1,4 @@
-"""MCP's methods."""
+"""MCP's methods. `stateless` adds the revision that has no handshake."""
 
 from collections.abc import Callable
 from itertools import count
@@ -16,6 +16,8 @@ from pifoxd.supervisor.setup import Progress
 from pifoxd.tools.registry import TOOLS
 
 REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+SERVER = {"name": "pifox", "version": pifoxctl.__version__}
+CAPABILITIES = {"tools": {"listChanged": True}}
 
 
 class WithMeta(msgspec.Struct, rename="camel", kw_only=True):
@@ -49,14 +51,19 @@ def reporter(peer: Peer, params: WithMeta) -> Callable[[Progress], None]:
     return report
 
 
+def greet(peer: Peer, client: object, *, stateless: bool) -> None:
+    peer.is_host, peer.stateless = True, stateless
+    if isinstance(client, dict):
+        peer.session.client = str(client.get("name", "mcp"))[:100]
+
+
 @method("initialize")
 async def initialize(peer: Peer, params: Initialize) -> object:
-    peer.is_host = True
-    peer.session.client = str(params.client_info.get("name", "mcp"))[:100]
+    greet(peer, params.client_info, stateless=False)
     return {
         "protocolVersion": params.protocol_version if params.protocol_version in REVISIONS else REVISIONS[0],
-        "capabilities": {"tools": {"listChanged": True}},
-        "serverInfo": {"name": "pifox", "version": pifoxctl.__version__},
+        "capabilities": CAPABILITIES,
+        "serverInfo": SERVER,
     }
 
 

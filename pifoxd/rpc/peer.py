@@ -37,6 +37,8 @@ class Peer:
         self.connection = connection
         self.cwd: Path | None = None
         self.is_host = False  # an MCP host, as opposed to a program of ours
+        self.stateless = False  # such a host hears only what it has subscribed to
+        self.subscriptions: list[object] = []  # for each, the params that mark its notifications
         self._session: Session | None = None
 
     @property
@@ -71,4 +73,5 @@ class Peer:
         return await handler(self, params)
 
     def _tools_changed(self) -> None:
-        self.connection.notify("notifications/tools/list_changed")
+        for params in filter(None, self.subscriptions) if self.stateless else [None]:
+            self.connection.notify("notifications/tools/list_changed", params)

@@ -1,0 +1,65 @@
+"""MCP's 2026-07-28 revision. It has no handshake: each request names the revision in `_meta`.
+
+The methods are the same, so this only checks that envelope and adds to each result. A
+connection is still one session.
+"""
+
+from typing import Any
+
+import trio
+
+from pifoxd.rpc import mcp
+from pifoxd.rpc.messages import INVALID_PARAMS, Request, RpcError
+from pifoxd.rpc.peer import NoParams, Peer, method
+
+REVISION = "2026-07-28"
+UNSUPPORTED_REVISION = -32022
+MAX_SUBSCRIPTIONS = 16
+KEY = "io.modelcontextprotocol/"
+# `pifox_tools` changes the list, and for one session only.
+_UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
+
+
+async def handle(peer: Peer, request: Request) -> Any:
+    """Answers a request of any revision."""
+    params = request.params if isinstance(request.params, dict) else {}
+    meta = params.get("_meta")
+    if not isinstance(meta, dict) or f"{KEY}protocolVersion" not in meta or request.method == "initialize":
+        return await peer.handle(request)
+    if (asked := meta[f"{KEY}protocolVersion"]) != REVISION:
+        versions = {"requested": str(asked)[:100], "supported": [REVISION, *mcp.REVISIONS]}
+        raise RpcError(UNSUPPORTED_REVISION, "Unsupported protocol version", versions)
+    mcp.greet(peer, meta.get(f"{KEY}clientInfo"), stateless=True)
+    if request.method == "subscriptions/listen":
+        await _listen(peer, request, params.get("notifications"))
+    result = await peer.handle(request)
+    extra = _UNCACHED if request.method == "tools/list" else {}
+    return {**result, **extra, "resultType": "complete", "_meta": {f"{KEY}serverInfo": mcp.SERVER}}
+
+
+@method("server/discover")
+async def discover(peer: Peer, params: NoParams) -> object:
+    versions = [REVISION, *mcp.REVISIONS]
+    return {
+        "resultType": "complete",
+        "supportedVersions": versions,
+        "capabilities": mcp.CAPABILITIES,
+        **_UNCACHED,
+    }
+
+
+async def _listen(peer: Peer, request: Request, wanted: object) -> None:
+    """Lasts until the client cancels it."""
+    if not isinstance(wanted, dict) or request.id is None:
+        raise RpcError(INVALID_PARAMS, "A subscription needs an `id`, and `notifications` as an object.")
+    if len(peer.subscriptions) >= MAX_SUBSCRIPTIONS:
+        raise RpcError(INVALID_PARAMS, f"Too many subscriptions: at most {MAX_SUBSCRIPTIONS}.")
+    granted = {"toolsListChanged": True} if wanted.get("toolsListChanged") is True else {}
+    tag = {"_meta": {f"{KEY}subscriptionId": request.id}}
+    peer.connection.notify("notifications/subscriptions/acknowledged", {**tag, "notifications": granted})
+    entry = tag if granted else None
+    peer.subscriptions.append(entry)
+    try:
+        await trio.sleep_forever()
+    finally:
+        peer.subscriptions.remove(entry)
