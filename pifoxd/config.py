@@ -47,6 +47,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     search_provider: tuple[str, ...] = ()
     kagi_token: str | None = None
     searxng_url: str | None = None
+    openai_key: Key | None = None
+    openai_model: Name = "gpt-6.3-astra"
+    openai_url: HttpUrl = "https://api.openai.com/v1"
+    kagi_url: HttpUrl = "https://kagi.com"
+    duckduckgo_url: HttpUrl = "https://html.duckduckgo.com/html/"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
 
@@ -55,8 +60,9 @@ FOREIGN = {
     "search_provider": "PI_SEARCH_PROVIDER",
     "kagi_token": "KAGI_TOKEN",
     "searxng_url": "PI_SEARCH_SEARXNG_URL",
+    "openai_key": "OPENAI_API_KEY",
 }
-SECRET = {"access_key", "api_key", "kagi_token"}
+SECRET = {"access_key", "api_key", "kagi_token", "openai_key"}
 MAX_FILE = 1 << 20
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
 _PATTERNS = {
