@@ -23,7 +23,8 @@ class PifoxError(Exception):
         self.data = data or {}
 
     def __str__(self) -> str:
-        return f"{self.text} ({self.code})"
+        first, newline, rest = self.text.partition("\n")
+        return f"{first} ({self.code}){newline}{rest}"
 
 
 class ToolFailed(PifoxError):

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
+from pifoxctl import settings
 from pifoxctl.connection import PATIENCE
 from pifoxctl.errors import Disconnected, NotRunning, PifoxError
 
@@ -19,6 +20,8 @@ LOCK_HELD = 3
 def launch(path: str, env: Mapping[str, str], greet: Callable[[], T], *, on_demand: bool = True) -> T:
     """Try `greet` until it reaches a daemon, and start one whenever nothing listens."""
     command = [sys.executable, "-P", "-m", "pifoxd", *(["--on-demand"] if on_demand else [])]
+    if path != settings.socket_path(env):
+        env = {**env, "PIFOX_SOCKET": path}
     deadline = time.monotonic() + PATIENCE
     while time.monotonic() < deadline:
         try:
@@ -32,7 +35,7 @@ def launch(path: str, env: Mapping[str, str], greet: Callable[[], T], *, on_dema
         with tempfile.TemporaryFile() as stderr:
             daemon = subprocess.Popen(
                 command,
-                env={**env, "PIFOX_SOCKET": path},
+                env=env,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=stderr,

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from pifoxctl import settings, terminal
 from pifoxctl.arguments import UsageError, parse
@@ -53,9 +54,21 @@ def _call(tool: str, arguments: dict[str, Any], given: dict[str, str]) -> int:
     files = [] if saved else _save_images(result)
     if "json" in given:
         terminal.say_json({"text": result.text, **result.data, **({"imageFiles": files} if files else {})})
+    elif tool == "camofox_evaluate":
+        _say_value(result)
     else:
         terminal.say("\n".join([result.text, *(f"Image: {file}" for file in files)]))
     return 0
+
+
+def _say_value(result: Result) -> None:
+    """The bare value, for a shell to use. What else happened goes to standard error."""
+    value = result.data["result"]
+    if isinstance(value, dict) and "$type" in value:
+        return terminal.say(result.text)
+    if notes := result.text.rpartition("<page>")[0].strip():
+        terminal.say(notes, sys.stderr)
+    return terminal.say(value) if isinstance(value, str) else terminal.say_json(value)
 
 
 def _save_images(result: Result) -> list[str]:

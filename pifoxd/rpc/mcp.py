@@ -5,6 +5,7 @@ from itertools import count
 from typing import Any
 
 import msgspec
+import trio
 
 import pifoxctl
 from pifoxd import tools
@@ -17,6 +18,7 @@ from pifoxd.tools.registry import TOOLS
 
 REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 SERVER = {"name": "pifox", "version": pifoxctl.__version__}
+PULSE_SECONDS = 2
 CAPABILITIES = {"tools": {"listChanged": True}}
 
 
@@ -49,6 +51,24 @@ def reporter(peer: Peer, params: WithMeta) -> Callable[[Progress], None]:
             peer.connection.notify("notifications/progress", said)
 
     return report
+
+
+class Pulse:
+    """Fills the silences of a long call: hosts give up on one that reports no progress for a minute."""
+
+    def __init__(self, send: Callable[[Progress], None]) -> None:
+        self._send = send
+        self._began = self._last = trio.current_time()
+
+    def report(self, progress: Progress) -> None:
+        self._last = trio.current_time()
+        self._send(progress)
+
+    async def beat(self) -> None:
+        while True:
+            await trio.sleep_until(self._last + PULSE_SECONDS)
+            if (now := trio.current_time()) >= self._last + PULSE_SECONDS:
+                self.report(Progress(f"Working, {now - self._began:.0f} s"))
 
 
 def greet(peer: Peer, client: object, *, stateless: bool) -> None:
@@ -98,7 +118,12 @@ async def call_tool(peer: Peer, params: CallTool) -> object:
     if not tool:
         name = params.name[:100]
         raise RpcError(INVALID_PARAMS, f"Unknown tool {name!r}.{suggest(name, TOOLS)}")
-    result = await dispatch.run(peer.session, tool, params.arguments or {}, peer.cwd, reporter(peer, params))
+    async with trio.open_nursery() as nursery:
+        pulse = Pulse(reporter(peer, params))
+        if "progressToken" in params.meta:
+            nursery.start_soon(pulse.beat)
+        result = await dispatch.run(peer.session, tool, params.arguments or {}, peer.cwd, pulse.report)
+        nursery.cancel_scope.cancel()
     if peer.is_host:
         # Some hosts show the model `structuredContent` in place of `content`.
         result["structuredContent"].setdefault("text", result["content"][0]["text"])
