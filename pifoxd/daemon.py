@@ -70,6 +70,7 @@ class Daemon:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self.sessions.supervisor.run)
             nursery.start_soon(self._hear_signals)
+            await nursery.start(self.sessions.reader.run)
             async with trio.open_nursery() as serving:
                 serving.start_soon(self.sessions.keep_house)
                 listeners = [trio.SocketListener(trio.socket.from_stdlib_socket(listener))]

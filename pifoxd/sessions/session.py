@@ -25,6 +25,7 @@ class Session:
         self.sessions = sessions
         self.name, self.named, self.profile = name, named, profile
         self.client = ""
+        self.reader = sessions.reader
         self.tabs = Tabs(sessions.settings.home, saved)
         self.extra_tools: set[str] = set()
         self.connections: set[Callable[[], None]] = set()  # each hears when `extra_tools` grows

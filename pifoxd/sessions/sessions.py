@@ -17,6 +17,7 @@ from pifoxd.errors import ToolError
 from pifoxd.sessions import store
 from pifoxd.sessions.session import Session
 from pifoxd.supervisor.supervisor import Supervisor
+from pifoxd.web.reader import Reader
 
 log = structlog.get_logger()
 TICK = 0.1
@@ -29,6 +30,7 @@ class Sessions:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.supervisor = Supervisor(lambda: self.settings)
+        self.reader = Reader(config.settings.home)
         self.last_profile = config.settings.user_id
         self._sessions: dict[str, Session] = {}
         self._started_at = self.active_at = trio.current_time()

@@ -11,6 +11,7 @@ from pifoxd.config import Settings
 from pifoxd.errors import ToolError
 from pifoxd.tabs.tab import Tab
 from pifoxd.tabs.tabs import Tabs
+from pifoxd.web.reader import Reader
 
 Report = Callable[[str], None]
 _LABELLED = re.compile(r'\w+(?: "(?:[^"\\]|\\.)*")? \[(e\d+)\]')
@@ -21,6 +22,7 @@ class Caller(Protocol):
 
     profile: str
     tabs: Tabs
+    reader: Reader
 
     @property
     def settings(self) -> Settings: ...

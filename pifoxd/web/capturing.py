@@ -1,0 +1,134 @@
+"""Get from a browser's page what there is to read: its markup once scripts have drawn it, or its bytes."""
+
+from contextlib import suppress
+
+import msgspec
+import trio
+
+from pifoxd.browser.activity import Mark
+from pifoxd.browser.base import Asked, Moved, Page, Refused
+from pifoxd.errors import ToolError
+from pifoxd.tabs import loading
+from pifoxd.web import walls
+
+MAX_HTML = 20_000_000  # Characters, after what is hidden is left out.
+MAX_BODY = 32 << 20
+POLL_SECONDS = 0.1
+REQUEST_SECONDS = 3  # For the requests of a page that already shows its content.
+PLACEHOLDER_SECONDS = 3  # For a page that shows a placeholder and has no request open.
+GROWTH_SECONDS = 4  # For text that keeps growing.
+BOT_CHECK_SECONDS = 6  # Many let a real browser through by themselves.
+
+
+class Picture(msgspec.Struct):
+    side: int  # The longer one, in the image's own pixels.
+    box: dict[str, float]
+
+
+class Capture(msgspec.Struct):
+    url: str
+    title: str
+    type: str
+    html: str = ""
+    text: str = ""  # The start of what a page shows, or all of a text file.
+    charset: str = ""  # In which the browser read a text file.
+    password: bool = False
+    cut: bool = False
+    picture: Picture | None = None
+
+
+class _Pending(msgspec.Struct):
+    waiting: bool
+    size: int
+
+
+class _Refetched(msgspec.Struct):
+    data: bytes = b""
+    status: int = 0
+    error: str = ""
+
+
+def status(page: Page) -> int | None:
+    return (page.activity.document and page.activity.document.status) or None
+
+
+async def capture(page: Page) -> Capture:
+    for _ in range(3):
+        with suppress(Moved):
+            return await page.snippet(Capture, "capture", MAX_HTML)
+        await loading.settle(page, page.activity.mark(), acted=False)
+    raise ToolError("timeout", "The page keeps moving on to other pages; try again later.")
+
+
+async def dismiss_dialog(page: Page) -> None:
+    if page.activity.dialog:
+        with suppress(Asked, Moved, Refused):
+            await page.answer(page.activity.dialog, accept=False)
+
+
+async def drawn(page: Page, mark: Mark) -> bool:
+    """Waits while more content seems to be coming. False if a request for it is still open."""
+    activity = page.activity
+    began = busy_at = trio.current_time()
+    size = None
+    while True:
+        await dismiss_dialog(page)
+        try:
+            now = await page.snippet(_Pending, "pending")
+        except (Asked, Moved):
+            await loading.settle(page, activity.mark(), acted=False)
+            now = _Pending(waiting=True, size=0)
+            busy_at = trio.current_time()
+        requests, spent = activity.awaited(mark), trio.current_time() - began
+        if requests:
+            busy_at = trio.current_time()
+        if not (
+            (now.waiting and trio.current_time() - busy_at < PLACEHOLDER_SECONDS)
+            or (requests and spent < REQUEST_SECONDS - loading.LOAD_REQUEST_SECONDS)
+            or (size is not None and now.size > size and spent < GROWTH_SECONDS)
+        ):
+            return not requests
+        size = now.size
+        await trio.sleep(POLL_SECONDS)
+
+
+async def past_bot_check(page: Page, seen: Capture) -> bool:
+    """If `seen` is a check that runs by itself, waits for it to end. True if it did."""
+    with trio.move_on_after(BOT_CHECK_SECONDS):
+        checked = False
+        while walls.challenge(status(page), seen.title, seen.text) == "bot check":
+            await trio.sleep(3 * POLL_SECONDS)
+            checked, seen = True, await capture(page)
+        return checked
+    return False
+
+
+async def body(page: Page, seen: Capture) -> bytes:
+    """The bytes of a document that is not HTML."""
+    if document := page.activity.document:
+        with suppress(ToolError, Refused):
+            data = await page.body(document)
+            # For a PDF, Chromium hands over the page of its viewer.
+            if "pdf" not in document.mime or data.startswith(b"%PDF-"):
+                return data
+    return await _refetch(page, seen)
+
+
+async def text(page: Page, seen: Capture, *, declared: bool) -> str:
+    """A text document. `declared` is whether the server named its charset."""
+    try:
+        if seen.charset == "UTF-8" or seen.text.isascii():
+            return (await body(page, seen)).decode("utf-8-sig", "replace")
+        # A browser takes undeclared UTF-8 for Latin-1, and Chromium keeps only what it made of it.
+        return seen.text if declared else (await _refetch(page, seen)).decode("utf-8-sig")
+    except (Refused, UnicodeDecodeError):
+        if not seen.text:
+            raise
+        return seen.text
+
+
+async def _refetch(page: Page, seen: Capture) -> bytes:
+    again = await page.snippet(_Refetched, "refetch", seen.url, MAX_BODY)
+    if again.error or again.status != (status(page) or again.status):
+        raise Refused(again.error or f"a second request got HTTP {again.status}")
+    return again.data

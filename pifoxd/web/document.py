@@ -1,0 +1,21 @@
+"""A page or a file once it is read: a row of parts, from which every view is cut."""
+
+import msgspec
+
+
+class Part(msgspec.Struct, array_like=True):
+    text: str
+    gap: str = "\n\n"  # What stands between the part before and this one.
+    level: int = 0  # Of a heading.
+    main: bool = True
+    anchors: list[str] = []
+
+
+class Document(msgspec.Struct):
+    parts: list[Part]
+    title: str = ""
+    verbatim: bool = False  # Text that was not converted, and must come back as it is.
+
+
+def join(parts: list[Part]) -> str:
+    return "".join([part.gap + part.text for part in parts])[len(parts[0].gap) :] if parts else ""
