@@ -20,7 +20,7 @@ class Lines:
 
     def feed(self, data: bytes | bytearray) -> list[bytes | None]:
         lines: list[bytes | None] = []
-        pieces = data.split(b"\n")
+        pieces = bytes(data).split(b"\n")
         for count, piece in enumerate(pieces, 1):
             if not self._skipping:
                 self._partial += piece

@@ -75,7 +75,7 @@ class Activity(Changes):
             if name == "download" and self.navigation and self.navigation.url == event.url:
                 self.navigation = None
         elif name == "closed" or name == "lost":
-            self.fate = self.fate or name
+            self.fate = self.fate or ("closed" if name == "closed" else "lost")
         self.notify()
 
     def mark(self) -> Mark:

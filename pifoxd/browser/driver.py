@@ -6,13 +6,16 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
+import structlog
 import trio
 
 from pifoxd.browser.activity import Event
 from pifoxd.browser.base import Asked, Browser, Gone, Moved, Page, Refused, Spot, page_script
 from pifoxd.browser.link import Link, Message, Waiter
 from pifoxd.changes import Changes
+from pifoxd.errors import ToolError
 
+log = structlog.get_logger()
 PROBE_SECONDS = 2
 FROZEN_SECONDS = 8
 _CLOSED = re.compile(
@@ -94,10 +97,17 @@ class DriverPage(Page):
         await self._page({"back": "goBack", "forward": "goForward", "reload": "reload"}[way], _ARRIVE)
 
     async def click(self, spot: Spot, button: str = "left", count: int = 1) -> None:
-        await self._page("mouse.click", spot.x, spot.y, {"button": button, "clickCount": count})
+        if count > 1 and self.browser.engine == "firefox":
+            await self.move(spot)
+            await self._op("twice")
+        else:
+            await self._page("mouse.click", spot.x, spot.y, {"button": button, "clickCount": count})
 
     async def insert(self, spot: Spot, text: str) -> None:
-        await self._page("keyboard.insertText", text)
+        if self.browser.engine == "firefox":
+            await self.script(type(None), "insert", text, frame=spot.frame)
+        else:
+            await self._page("keyboard.insertText", text)
 
     async def type_keys(self, text: str) -> None:
         await self._page("keyboard.type", text)
@@ -154,13 +164,15 @@ class DriverPage(Page):
 
 
 class Driver(Browser):
-    def __init__(self, stream: trio.abc.Stream, nursery: trio.Nursery) -> None:
+    def __init__(self, stream: trio.abc.Stream, nursery: trio.Nursery, engine: str) -> None:
+        self.engine = engine
         self.link = Link(stream, self._on_event)
         self.pages: dict[int, DriverPage] = {}
         self._nursery = nursery
         self._changes = Changes()
         self._end: str | None = None
         self._spares: dict[str, DriverPage | None] = {}  # None while it is being opened
+        self._notices: dict[str, list[str]] = {}
         nursery.start_soon(self._run_link)
 
     async def start(self) -> None:
@@ -195,7 +207,31 @@ class Driver(Browser):
             self.spawn(self._open_spare, profile)
 
     async def add_cookies(self, profile: str, cookies: list[dict[str, Any]]) -> None:
-        await self.link.request("context", profile=profile, path="addCookies", args=[cookies])
+        await self._on_profile("context", profile, path="addCookies", args=[cookies])
+
+    async def change_storage(self, profile: str, origin: str, items: list[dict[str, Any]]) -> None:
+        await self._on_profile("changeStorage", profile, origin=origin, items=items)
+
+    async def save_logins(self, profile: str, cookies: list[dict[str, Any]]) -> list[int]:
+        return list(await self._on_profile("saveLogins", profile, cookies=cookies))
+
+    async def drop(self, profile: str) -> None:
+        await self._changes.until(lambda: self._spares.get(profile, True) or not self.alive)
+        self._spares.pop(profile, None)
+        await self._on_profile("drop", profile)
+
+    def take_notices(self, profile: str) -> list[str]:
+        return self._notices.pop(profile, [])
+
+    async def _on_profile(self, op: str, profile: str, **args: object) -> Any:
+        try:
+            return await self.link.request(op, profile=profile, **args)
+        except Refused as error:
+            if _CLOSED.search(str(error)):
+                raise Gone from None
+            if unwritten := re.match(r"E[A-Z]+: ([^,]+)", str(error)):
+                raise ToolError("storage", f"Logins could not be saved: {unwritten[1]}.") from None
+            raise
 
     async def trace(self, profile: str, path: Path | None) -> None:
         # DOM snapshots would put a recorder into every page.
@@ -258,6 +294,9 @@ class Driver(Browser):
     def _on_event(self, message: Message) -> None:
         if message.event == "disconnected":
             return self.end("the browser exited")
+        if message.event == "notice":
+            log.warning("profile", profile=message.data.kind, problem=message.data.text)
+            return self._notices.setdefault(message.data.kind, []).append(message.data.text)
         page = self.pages.get(message.page)
         if message.event == "popup":
             popup = self._track(message.data.id)

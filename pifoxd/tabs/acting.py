@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 import trio
 
-from pifoxd.browser.base import Asked, Gone, Moved, Page, Refused, Spot
+from pifoxd.browser.base import Asked, Gone, Moved, Page, Refused, Spot, unsupported
 from pifoxd.errors import ToolError
 from pifoxd.page import render
 from pifoxd.page.items import TOP, Frame, Item
@@ -23,6 +23,7 @@ from pifoxd.tabs.tab import Tab
 TRIES = 3  # only after input that the guard stopped, which the page never saw
 REAL_KEYS = 300  # an editor gets the end of a longer text as keys, and the rest in one go
 _REF = re.compile(r"e\d+")
+_MOVES_FOCUS = re.compile("Tab|Arrow|Home|End")
 
 
 class Option(msgspec.Struct):
@@ -95,7 +96,7 @@ class Hand:
         self.tab.notes += notes
         return landed
 
-    async def _at(self, item: Item, need: Need, send: Callable[[Aimed], Awaitable[object]]) -> None:
+    async def _at(self, item: Item, need: Need, send: Callable[[Aimed], Awaitable[object]]) -> str:
         for _ in range(TRIES):
             aimed = await aiming.aim(self.tab, self.page, item, need)
             landed = await self._send(lambda: send(aimed), item.frame)  # noqa: B023
@@ -103,7 +104,7 @@ class Hand:
                 message = f"The {render.label(item)} did not confirm the click; take a snapshot before you repeat it."
                 raise ToolError("outcome_unknown", message)
             if landed != "blocked":
-                return
+                return landed
         raise ToolError(
             "not_actionable", f"The {render.label(item)} keeps moving away; wait, then try again."
         )
@@ -131,7 +132,9 @@ class Hand:
             1 + (step.action == "double_click"),
         )
         if item and not step.placed:
-            await self._at(item, "point", lambda aimed: self.page.click(aimed.spot, button, count))
+            landed = await self._at(item, "point", lambda aimed: self.page.click(aimed.spot, button, count))
+            if landed == "chooser":
+                self.tab.notes.append("It asks for a file: use camofox_act's upload on it.")
         else:
             spot = await self._point(step, item)
             await self._unaimed(lambda: self.page.click(spot, button, count))
@@ -173,7 +176,7 @@ class Hand:
                 await self._set(aimed, item, [step.text])
             elif not step.text:
                 await (trio.lowlevel.checkpoint() if facts.empty else self.page.press("Delete"))
-            elif step.keys or facts.kind != "field":
+            elif step.keys or facts.kind != "field" or item.role == "combobox":  # its list may need keys
                 bulk = 0 if step.keys else max(len(step.text) - REAL_KEYS, 0)
                 if bulk:
                     await self.page.insert(spot, step.text[:bulk])
@@ -252,6 +255,12 @@ class Hand:
                 ) from None
 
         await (self._at(item, "focus", send) if item else self._unaimed(send))
+        if self._last and _MOVES_FOCUS.search(key):
+            # No line of the page shows this effect.
+            with suppress(Asked, Gone, Moved, Refused):
+                found = await self.page.script(Item | None, "focusHolder")  # type: ignore[arg-type]
+                if found and found.acts and not (item and item.key == found.key):
+                    self.tab.notes.append(f"The focus is on {aiming.name(self.tab, found)}.")
         return f"Pressed {key if len(key) > 1 else 'a key'}" + " in {}" * bool(item)
 
     async def _hover(self, step: Step, item: Item | None) -> str:
@@ -277,6 +286,9 @@ class Hand:
                 if onto:
                     box = await aiming.box(self.tab, page, onto)
                     x, y = box.x + box.width / 2, box.y + box.height / 2
+                    # A sortable list gives way only once the pointer is past the middle.
+                    x += max(-1, min(1, x - start.x)) * min(3, box.width / 4)
+                    y += max(-1, min(1, y - start.y)) * min(3, box.height / 4)
                 # Pages start a drag only after some movement, and choose a drop target on the move after that.
                 end = Spot(x + step.dx, y + step.dy)
                 await page.move(end, steps=8)
@@ -336,6 +348,8 @@ class Hand:
 
     async def _answer(self, step: Step) -> str:
         activity, accept = self.page.activity, step.action == "accept"
+        if not self.page.sees_dialogs:
+            unsupported("answer dialogs, as it dismisses each at once")
         if not activity.dialog and any(" an alert, " in note for note in self.tab.notes):
             return "Closed the alert"
         if not await activity.until(lambda: activity.dialog, 0.5):

@@ -6,7 +6,7 @@ import msgspec
 import trio
 
 from pifoxd.browser.activity import Activity, Mark
-from pifoxd.browser.base import Asked, Moved, Page, Refused
+from pifoxd.browser.base import HUNG_SECONDS, Asked, Moved, Page, Refused
 from pifoxd.errors import ToolError
 from pifoxd.page.quote import address, quote
 
@@ -26,7 +26,7 @@ class Pulse(msgspec.Struct):
 
 
 class Settled(NamedTuple):
-    landed: str  # `hit`, `blocked`, empty if the page saw no input, or `unknown` if it could not be asked
+    landed: str  # `hit`, `chooser`, `blocked`, empty if the page saw no input, or `unknown` if it could not be asked
     notes: list[str]
 
 
@@ -45,7 +45,10 @@ async def load(page: Page, url: str) -> list[str]:
         if "interrupted by another navigation" not in str(error):
             # The browser's error page comes a moment later, and would cut off the next navigation.
             await page.activity.until(lambda: page.activity.commits > mark.commits, 0.3)
-            reason = quote(str(error).partition(" at http")[0], 200)
+            failed = page.activity.navigation or (
+                page.activity.commits > mark.commits and page.activity.document
+            )
+            reason = quote((failed and failed.error) or str(error).partition(" at http")[0], 200)
             raise ToolError(
                 "navigation_failed", f"{address(url)} did not load ({reason}); check the address."
             ) from None
@@ -67,10 +70,12 @@ async def settle(
                 if activity.commits > commits:
                     commits, frame, acted = activity.commits, 0, False
                     mark = mark._replace(polls=frozenset())
-                    if not await page.script(bool, "ready", PARSE_SECONDS * 1000):
-                        return Settled(landed, ["The page is still loading."])
+                    with trio.fail_after(PARSE_SECONDS + HUNG_SECONDS):
+                        if not await page.script(bool, "ready", PARSE_SECONDS * 1000):
+                            return Settled(landed, ["The page is still loading."])
                     deadline = trio.current_time() + LOAD_REQUEST_SECONDS
-                pulse = await page.script(Pulse, "quiet", patient, frame=frame)
+                with trio.fail_after(HUNG_SECONDS + 2):
+                    pulse = await page.script(Pulse, "quiet", patient, frame=frame)
             except Moved:
                 frame, acted = 0, False
                 await _sign_of_leaving(activity, mark, commits, 0.1)
@@ -86,8 +91,8 @@ async def settle(
             if not await _answered(activity, mark, deadline):
                 waiting = activity.awaited(mark)[0].url.partition("?")[0]
                 return Settled(landed, [f"The page is still loading {address(waiting)}"])
-    except Asked:
-        pass
+    except (Asked, trio.TooSlowError):
+        pass  # The report will tell of the dialog, or that the page hangs.
     return Settled(landed, [])
 
 

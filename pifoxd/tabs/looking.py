@@ -19,6 +19,7 @@ from pifoxd.web import walls
 
 SNAPSHOT_BYTES = 12_000
 RESULT_BYTES = 8_000  # the view or diff that comes with an action
+LOOK_SECONDS = 10
 FRAME_SECONDS = 1.5
 MAX_FRAMES = 30  # in one document
 MAX_FRAME_DEPTH = 4
@@ -40,11 +41,16 @@ async def look(
     """With `lazy`, a large page is walked only near the view and where it has changed."""
     options = {"lazy": lazy, "afresh": afresh, "marks": marks}
     for _ in range(3):
-        with suppress(Moved):
+        with trio.move_on_after(LOOK_SECONDS if lazy else 2 * LOOK_SECONDS) as patience, suppress(Moved):
             seen = await _look(tab, page, TOP, options, 0)
             tab.view.enter(seen.doc)
             tab.title, tab.edited = seen.title, seen.edited
             return seen
+        if patience.cancelled_caught:
+            tab.suspect = True
+            raise ToolError(
+                "timeout", "The page is not responding; the next call reopens it if it still hangs."
+            )
         if (await loading.settle(page, page.activity.mark(), acted=False)).notes and page.activity.leaving:
             break
     raise ToolError("timeout", loading.still_loading(page.activity))
@@ -89,18 +95,14 @@ async def _look(tab: Tab, page: Page, frame: Frame, options: object, depth: int)
 async def report(tab: Tab, page: Page, secrets: Secrets, said: Sequence[str] = ()) -> tuple[str, Seen]:
     """What has changed since the agent last looked. It never fails: `said` has happened all the same."""
     try:
-        with trio.fail_after(10):
-            await page.activity.until(lambda: all(one.state != "running" for one in tab.downloads), 2)
-            if not page.activity.leaving:
-                seen = await look(tab, page)
-                return words(
-                    tab, page, secrets, said, seen, lambda room: tab.view.changes(outline(seen.items), room)
-                )
+        await page.activity.until(lambda: all(one.state != "running" for one in tab.downloads), 2)
+        if not page.activity.leaving:
+            seen = await look(tab, page)
+            return words(
+                tab, page, secrets, said, seen, lambda room: tab.view.changes(outline(seen.items), room)
+            )
     except Asked:
         pass
-    except trio.TooSlowError:
-        tab.suspect = True
-        tab.notes.append("The page is not responding, so it could not be read; take a snapshot later.")
     except (Gone, Refused, ToolError) as error:
         if page.activity.fate == "closed":
             tab.notes.append(f"Tab {tab.id} has closed.")

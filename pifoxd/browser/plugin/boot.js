@@ -54,8 +54,13 @@ if (engine !== 'camoufox') {
       : playwright.firefox.launch({
           ...shared,
           channel: 'moz-firefox',
-          // A page restored from the back-forward cache reports no navigation.
-          firefoxUserPrefs: { 'browser.sessionhistory.max_total_viewers': 0, 'fission.bfcacheInParent': false },
+          firefoxUserPrefs: {
+            // A page restored from the back-forward cache reports no navigation.
+            'browser.sessionhistory.max_total_viewers': 0,
+            'fission.bfcacheInParent': false,
+            // Otherwise a click does not reach a frame from another site.
+            'remote.events.async.mouse.enabled': true,
+          },
         });
   launched.catch(() => {});
   playwright.firefox.launch = () => launched;

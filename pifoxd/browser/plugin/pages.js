@@ -3,7 +3,7 @@ import { send } from './link.js';
 
 /**
  * @typedef {import('playwright-core').Page} Page
- * @typedef {{ page: Page, things: Map<number, any>, frames: any[], fate?: Promise<void> }} Tracked
+ * @typedef {{ page: Page, keeper?: any, things: Map<number, any>, frames: any[], fate?: Promise<void> }} Tracked
  */
 /** @type {Map<number, Tracked>} */
 const pages = new Map();
@@ -15,9 +15,9 @@ let script = '';
 export const install = (source) => (script = source);
 
 // Playwright has no public call into its isolated world, which a page can neither see nor patch.
-// The lock file pins the version that these two lines reach into.
-const inner = (/** @type {any} */ outer) => outer._connection.toImpl(outer);
-const world = (/** @type {any} */ frame) => frame._utilityContext();
+// The lock file pins the version that `inner` reaches into.
+export const inner = (/** @type {any} */ outer) => outer._connection.toImpl(outer);
+export const world = (/** @type {any} */ frame) => frame._utilityContext();
 const scripted = new WeakSet();
 
 /** @param {any} root @param {string} path such as `mouse.click` @param {unknown[]} args */
@@ -32,12 +32,13 @@ export async function apply(root, path, args) {
  * @param {Page} page
  * @param {Set<object>} leases camofox closes a page that is not in here
  * @param {() => Promise<boolean>} closedAlone false if the page went down with the browser
+ * @param {any} [keeper] of the profile's logins
  */
-export function track(page, leases, closedAlone) {
+export function track(page, leases, closedAlone, keeper) {
   const id = ++serial;
   const lease = { page };
   /** @type {Tracked} */
-  const tracked = { page, things: new Map(), frames: [inner(page.mainFrame())] };
+  const tracked = { page, keeper, things: new Map(), frames: [inner(page.mainFrame())] };
   const numbers = new WeakMap();
   const emit = (/** @type {string} */ event, data = {}) => send({ event, page: id, data });
   const keep = (/** @type {object} */ thing) => {
@@ -48,6 +49,7 @@ export function track(page, leases, closedAlone) {
   };
   pages.set(id, tracked);
   leases.add(lease);
+  keeper?.storage.watch(page);
 
   page.on('request', (request) =>
     emit('request', {
@@ -78,7 +80,7 @@ export function track(page, leases, closedAlone) {
   page.on('download', (download) =>
     emit('download', { id: keep(download), url: download.url().slice(0, 8192), text: download.suggestedFilename() }),
   );
-  page.on('popup', (popup) => emit('popup', { id: track(popup, leases, closedAlone), url: popup.url() }));
+  page.on('popup', (popup) => emit('popup', { id: track(popup, leases, closedAlone, keeper), url: popup.url() }));
   page.on('crash', () => emit('lost'));
   page.on('close', () => {
     leases.delete(lease);
@@ -102,7 +104,11 @@ async function scriptedWorld(frame) {
 
 /** @type {Record<string, (tracked: Tracked, args: any) => Promise<unknown>>} */
 const onPage = {
-  page: ({ page }, { path, args }) => apply(page, path, args),
+  async page({ page, keeper }, { path, args }) {
+    if (path === 'goto') await keeper?.ready(args[0]);
+    if (path === 'close') await keeper?.storage.closing(page);
+    return apply(page, path, args);
+  },
   thing: ({ things }, { id, path, args }) => apply(things.get(id), path, args),
   body: async ({ things }, { id }) => (await things.get(id).response()).body(),
   async script({ frames }, { frame, source }) {
@@ -125,6 +131,11 @@ const onPage = {
     const owner = page.frames().find((candidate) => inner(candidate) === frames[frame]);
     if (!owner) throw new Error('Frame was detached');
     await owner.locator(`pifox=${node}`).setInputFiles(paths, { timeout: 5000 });
+  },
+  // Stock Firefox counts clicks only within one command, and Playwright sends one for each press.
+  async twice({ page }) {
+    const click = ['pointerDown', 'pointerUp'].map((type) => ({ type, button: 0 }));
+    await inner(page).delegate.rawMouse._performActions({ race: (/** @type {unknown} */ sent) => sent }, [...click, ...click]);
   },
   async choose({ page }, { x, y, paths }) {
     const [chooser] = await Promise.all([page.waitForEvent('filechooser', { timeout: 2000 }), page.mouse.click(x, y)]);

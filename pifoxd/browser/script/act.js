@@ -10,6 +10,7 @@ let guardEnds = 0;
 // for another element, all of them are stopped before the page sees them.
 /** @param {Event} event */
 function watchInput(event) {
+  if (event.type === 'click' && /** @type {any} */ (event.composedPath()[0]).type === 'file') action.chooses = true;
   if (!guard || !event.isTrusted) return;
   if (performance.now() > guardEnds) return void disarm();
   const path = event.composedPath();
@@ -47,7 +48,7 @@ function arm(allowed, events) {
 }
 
 function disarm() {
-  const landed = guard?.landed ?? '';
+  const landed = guard?.landed ?? 'unknown'; // as in a document that the click itself brought
   for (const type of guard?.events ?? []) removeEventListener(type, watchInput, true);
   guard = null;
   return landed;
@@ -151,6 +152,7 @@ function aim(seen, need) {
   begin();
   if (typing) {
     el.focus({ preventScroll: true });
+    if (isDisabled(el)) return { problem: 'disabled' }; // by the page's own answer to the focus
     const focused = el.getRootNode().activeElement;
     if (!focused || !(holds(el, focused) || (focused.isContentEditable && holds(focused, el)))) return { problem: 'unfocusable' };
     if (need === 'replace' && facts.kind === 'field') el.select();
@@ -238,6 +240,13 @@ function commit(id, values) {
   for (const type of ['input', 'change']) el.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
 }
 
+/** Enters text at the focus, for an engine whose own way would press Enter and Tab. @param {string} text */
+function insert(text) {
+  const root = /** @type {any} */ (guard?.allowed[0].getRootNode());
+  if (guard && !guard.landed && !guard.allowed.includes(root.activeElement)) guard.landed = 'blocked';
+  else document.execCommand('insertText', false, text);
+}
+
 /** Scrolls an element, or else what a person would mean. @param {number | null} id @param {number} dx @param {number} dy */
 async function scroll(id, dx, dy) {
   const root = document.scrollingElement ?? document.documentElement;
@@ -255,14 +264,4 @@ async function scroll(id, dx, dy) {
   await frame();
   const end = dy ? el.scrollHeight - el.clientHeight : el.scrollWidth - el.clientWidth;
   return { moved: Math.abs(position() - from), at: position(), end, x: innerWidth / 2, y: innerHeight / 2 };
-}
-
-/** A selector for exactly this element, for a server that can only act by selector. @param {number} id */
-function path(id) {
-  let selector = '';
-  for (let el = node(id); el; el = el.parentElement ?? el.parentNode.host) {
-    const step = el === document.documentElement ? ':root' : `${CSS.escape(el.localName)}:nth-child(${[...el.parentNode.children].indexOf(el) + 1})`;
-    selector = selector ? `${step} > ${selector}` : step;
-  }
-  return selector;
 }

@@ -14,8 +14,8 @@ const focusIsSecret = () => Boolean(document.activeElement && isSecret(document.
 
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const calls = {
-  look, find, shows, begin, quiet, ready, change, aim, through, disarm, boxOf, optionsOf, stage, commit, scroll, path,
-  sizes, title, isThere, hasFrames, focusIsSecret,
+  look, find, shows, begin, quiet, ready, change, aim, through, disarm, boxOf, optionsOf, stage, commit, insert, scroll, path, insert, mimic,
+  sizes, title, isThere, hasFrames, focusIsSecret, focusHolder,
 };
 
 const api = {

@@ -10,7 +10,7 @@ let changes = 0;
 let changedAt = -Infinity;
 let wake = () => {};
 /** What is known of the action under way. */
-let action = { timer: 0, frame: 0, changes: 0, timed: false, leaving: false, opens: false, animations: new Set() };
+let action = { timer: 0, frame: 0, changes: 0, timed: false, leaving: false, opens: false, chooses: false, animations: new Set() };
 
 const observer = new MutationObserver((records) => {
   const before = changes;
@@ -53,12 +53,19 @@ function nextFrame() {
   return id;
 }
 
+// Firefox itself sets a timer between a mouseup and its click.
+function onRelease() {
+  action.timed = tookTimer() || action.timed;
+  addEventListener('click', tookTimer, { capture: true, once: true });
+}
+
 function begin() {
+  addEventListener('mouseup', onRelease, { once: true });
   observe(document);
   addEventListener('beforeunload', onLeave, true);
   const timed = acting && action.timed;
   acting = true;
-  action = { timer: nextTimer(), frame: nextFrame(), changes, timed, leaving: false, opens: false, animations: new Set(document.getAnimations()) };
+  action = { timer: nextTimer(), frame: nextFrame(), changes, timed, leaving: false, opens: false, chooses: false, animations: new Set(document.getAnimations()) };
 }
 
 /** Whether the page has set a timer since this was last asked. */
@@ -122,10 +129,10 @@ async function quiet(patient) {
   }
   const revealing = patient && !action.leaving && changes > action.changes ? reveals() : [];
   if (revealing.length) await until(600, (done) => void Promise.allSettled(revealing.map((one) => one.finished)).then(done));
-  const { leaving, opens } = action;
-  action.leaving = action.opens = false;
+  const { leaving, opens, chooses } = action;
+  action.leaving = action.opens = action.chooses = false;
   if (patient) removeEventListener('beforeunload', onLeave, true);
-  return { doc: DOC, landed, leaving, opens };
+  return { landed: chooses ? 'chooser' : landed, leaving, opens: opens && !chooses };
 }
 
 /** Waits for a new document to be parsed, and briefly for its load event. @param {number} ms */
