@@ -60,19 +60,19 @@ def page_script() -> str:
     """An expression that gives the in-page script's `api` object."""
     parts = (
         (_HERE / "script" / f"{name}.js").read_text("utf-8")
-        for name in ("dom", "watch", "walk", "act", "main")
+        for name in ("dom", "watch", "walk", "act", "stock", "main")
     )
     return "(() => {\n" + "".join(parts) + "return api;\n})()"
 
 
 @functools.cache
-def _snippet_source(name: str) -> str:
+def snippet_source(name: str) -> str:
     return (_HERE / "snippets" / f"{name}.js").read_text("utf-8")
 
 
 def snippet(name: str, *args: object) -> str:
     """An expression that calls the function in `snippets/NAME.js`. The arguments go in as JSON, so as data."""
-    return f"(\n{_snippet_source(name)})({arguments(args)})"
+    return f"(\n{snippet_source(name)})({arguments(args)})"
 
 
 def arguments(values: Sequence[object]) -> str:
@@ -86,6 +86,8 @@ def unsupported(what: str) -> NoReturn:
 
 
 class Page(ABC):
+    sees_dialogs = True
+
     def __init__(self, browser: "Browser") -> None:
         self.browser = browser
         self.activity = Activity()
@@ -205,6 +207,22 @@ class Browser(ABC):
     @abstractmethod
     async def watch(self) -> str:
         """Returns, with the reason, when the browser is dead or frozen."""
+
+    async def change_storage(self, profile: str, origin: str, items: list[dict[str, Any]]) -> None:
+        """Sets items of an origin's local storage, each a `name` and a `value`. A null value removes one."""
+        unsupported("set local storage")
+
+    async def save_logins(self, profile: str, cookies: list[dict[str, Any]]) -> list[int]:
+        """Saves a profile now. Gives the places in `cookies` of those that the browser does not hold."""
+        return []
+
+    async def drop(self, profile: str) -> None:
+        """Closes a profile's pages, and has the browser forget it."""
+        unsupported("delete profiles")
+
+    def take_notices(self, profile: str) -> list[str]:
+        """What has gone wrong with a profile's files since this was last asked."""
+        return []
 
     async def trace(self, profile: str, path: Path | None) -> None:
         """Starts a Playwright trace, or with a path ends and saves it."""

@@ -61,6 +61,8 @@ async def run(
     text = result["content"][0]
     if warning := tool.effect != "local" and session.save():
         text["text"] = f"{warning}\n{text['text']}"
+    if (running := sessions.supervisor.running) and (notices := running.take_notices(session.profile)):
+        text["text"] = "\n".join([*notices[:5], text["text"]])
     text["text"] = _bounded(text["text"], session.settings.home)
     if tool.effect != "local":
         log.info(

@@ -56,6 +56,7 @@ def environment(settings: Settings, install: Install, port: int, tree: Tree) -> 
         TOKEN: tree.token,
         "TMPDIR": tree.temp,
         "PIFOX_ENGINE": settings.engine,
+        "PIFOX_PROFILES": str(settings.home / "profiles"),
         "PIFOX_HUMANIZE": str(settings.humanize),
         "PIFOX_BROWSER": str(install.browser or ""),
         "CAMOUFOX_EXECUTABLE": str(install.browser or "") if settings.engine == "camoufox" else "",
@@ -100,7 +101,7 @@ async def spawn(
         tail: deque[str] = deque(maxlen=40)
         nursery.start_soon(_keep_log, process, settings.home / "camofox.log", tail)
         await trio.to_thread.run_sync(tree.note, process.pid, record)
-        driver = Driver(stream, nursery)
+        driver = Driver(stream, nursery, settings.engine)
         await _ready(driver, process, tail)
         nursery.start_soon(_note, tree, process.pid, record)
         yield Server(driver, f"http://127.0.0.1:{port}", process.pid, adopted=False)

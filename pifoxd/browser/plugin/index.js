@@ -1,6 +1,7 @@
 // The driver: Playwright's primitives and events, for the daemon. It decides nothing.
 import { playwright } from './boot.js';
 import { send, serve } from './link.js';
+import { keepers, keepLogins } from './logins.js';
 import { apply, install, pageOps, track } from './pages.js';
 
 /** @param {unknown} _app @param {any} ctx camofox's plugin context */
@@ -9,6 +10,8 @@ export function register(_app, ctx) {
   let probe;
   let stopping = false;
   ctx.events.on('server:shutdown', () => (stopping = true));
+
+  keepLogins(ctx);
 
   // A round trip to the browser itself, since /health stays 200 when it is dead or frozen.
   const ping = async () => void (await probe.cookies());
@@ -36,11 +39,18 @@ export function register(_app, ctx) {
     async open({ profile }) {
       const owner = await session(profile);
       const closedAlone = () => ping().then(() => !stopping && ctx.sessions.get(profile) === owner, () => false);
-      return track(await owner.context.newPage(), owner.pageLeases, closedAlone);
+      return track(await owner.context.newPage(), owner.pageLeases, closedAlone, keepers.get(profile));
     },
     async context({ profile, path, args }) {
-      return apply((await session(profile)).context, path, args);
+      const { context } = await session(profile);
+      await keepers.get(profile)?.cookies.restored; // or old cookies would land on top of new ones
+      return apply(context, path, args);
     },
+    async changeStorage({ profile, origin, items }) {
+      await session(profile);
+      await keepers.get(profile)?.storage.change(origin, items);
+    },
+    saveLogins: ({ profile, cookies }) => keepers.get(profile)?.saveNow(cookies) ?? [],
     drop: ({ profile }) => ctx.destroySession(profile),
   };
 

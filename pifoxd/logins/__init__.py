@@ -1,0 +1,1 @@
+"""Logins: cookie files that people bring, and the profiles that hold them."""

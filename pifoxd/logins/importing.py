@@ -1,0 +1,93 @@
+"""Puts what a cookie file held into a profile, and says how that went."""
+
+import os
+from pathlib import Path
+
+import msgspec
+import trio
+
+from pifoxd.browser.base import Browser, Refused
+from pifoxd.errors import ToolError
+from pifoxd.logins import cookie_file
+from pifoxd.logins.cookie_file import Cookie, Found
+from pifoxd.tools.call import Call
+
+BATCH = 500
+LISTED = 20  # numbers in a sentence, for each reason
+
+
+class Imported(msgspec.Struct, rename="camel"):
+    imported: int
+    expired: int
+    refused: int
+    other_domains: int
+    origins: int
+    refused_at: dict[str, list[int]]
+
+
+async def read(call: Call, text: str, suffix: str | None) -> Found:
+    own = Path(os.environ.get("CAMOFOX_COOKIES_DIR") or "~/.camofox/cookies").expanduser()
+    relative = not Path(text).is_absolute() and text.partition("/")[0] != "~"
+    places = [call.path(text, "cookiesPath")] if call.cwd or not relative else []
+    places += [own / text] * relative
+    if not (path := next((place for place in places if place.is_file()), None)):
+        raise ToolError("invalid_arguments", f"There is no file {' or '.join(map(str, places))}.")
+    return await trio.to_thread.run_sync(cookie_file.read, path, suffix, abandon_on_cancel=True)
+
+
+async def apply(call: Call, found: Found) -> tuple[str, Imported]:
+    origins, notes = 0, []
+    if found.cookies or found.origins:
+        browser, profile = await call.browser(), call.session.profile
+        numbers = list(found.cookies)
+        for start in range(0, len(numbers), BATCH):
+            await _add(browser, profile, found, numbers[start : start + BATCH])
+        try:
+            for one in found.origins:
+                await browser.change_storage(profile, one.origin, msgspec.to_builtins(one.local_storage))
+                origins += 1
+        except ToolError as error:
+            notes.append(f"Local storage was left out. {error.message}")
+        numbers = list(found.cookies)
+        for at in await browser.save_logins(profile, [_identity(one) for one in found.cookies.values()]):
+            _refuse(found, numbers[at])
+    refused = {reason: sorted(numbers) for reason, numbers in found.refused.items()}
+    counts = len(found.cookies), len(found.expired), sum(map(len, refused.values())), found.elsewhere
+    done = Imported(*counts, origins, {reason: numbers[:1000] for reason, numbers in refused.items()})
+    storage = f" and the local storage of {origins} site{'s' * (origins > 1)}" * bool(origins)
+    lines = [f"Imported {done.imported} cookie{'s' * (done.imported != 1)}{storage}."]
+    if found.elsewhere:
+        lines.append(f"Left out {found.elsewhere} of other domains.")
+    if found.expired:
+        lines.append(f"{done.expired} expired: {_places(found, found.expired)}.")
+    lines += [f"{len(some)} refused ({reason}): {_places(found, some)}." for reason, some in refused.items()]
+    if not (done.imported or done.expired or found.elsewhere or found.origins):
+        lines.append("No cookie in the file is usable; give a cookies.txt, or the JSON of an extension.")
+        raise ToolError("invalid_arguments", " ".join(lines), **msgspec.to_builtins(done))
+    return " ".join(lines + notes), done
+
+
+async def _add(browser: Browser, profile: str, found: Found, numbers: list[int]) -> None:
+    """One bad cookie fails its whole batch, so halve until it is alone."""
+    try:
+        await browser.add_cookies(profile, [found.cookies[number] for number in numbers])
+    except Refused:
+        if len(numbers) == 1:
+            return _refuse(found, numbers[0])
+        await _add(browser, profile, found, numbers[: len(numbers) // 2])
+        await _add(browser, profile, found, numbers[len(numbers) // 2 :])
+    return None
+
+
+def _refuse(found: Found, number: int) -> None:
+    del found.cookies[number]
+    found.refused["not kept by the browser"].append(number)
+
+
+def _identity(cookie: Cookie) -> Cookie:
+    return {key: cookie[key] for key in ("domain", "path", "name")}
+
+
+def _places(found: Found, numbers: list[int]) -> str:
+    unit = found.unit if len(numbers) == 1 else {"line": "lines", "entry": "entries"}[found.unit]
+    return f"{unit} {', '.join(map(str, numbers[:LISTED]))}" + " and more" * (len(numbers) > LISTED)

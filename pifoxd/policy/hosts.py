@@ -1,0 +1,127 @@
+"""Which hosts the browser may reach. No I/O."""
+
+import functools
+import re
+import socket
+from contextlib import suppress
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+Address = IPv4Address | IPv6Address
+Network = IPv4Network | IPv6Network
+
+# Link-local, and the two metadata addresses that lie outside it: AWS's for IPv6, and Alibaba's.
+METADATA_NETWORKS = ("169.254.0.0/16", "fe80::/10", "fd00:ec2::254", "100.100.100.200")
+_KNOWN = {"metadata.google.internal": "169.254.169.254", "metadata.goog": "169.254.169.254"}
+_NAT64 = ip_network("64:ff9b::/96")
+_NAME = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
+_NUMERIC = re.compile(r"((0x[0-9a-f]*|\d+)\.){0,3}(0x[0-9a-f]*|\d+)")
+_PATTERN = re.compile(r"(?:[a-z]+://)?(\*\.|\.)?(\[[^\]]+\]|[^/:]+)(?::(\d{1,5}))?/?", re.IGNORECASE)
+_AUTHORITY = re.compile(r"([a-z][a-z0-9+.-]*):[/\\]*([^/\\?#]*)", re.IGNORECASE)
+_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
+_OWN_PAGES = re.compile(r"about:(blank|srcdoc|\w*error|blocked)|chrome-error:|blob:|data:|$")
+
+
+def host_name(text: str) -> str | None:
+    """A host as a browser spells it: lower case, punycode, and an IP address in its usual form."""
+    text = unquote(text).strip("[]")
+    if ":" in text:
+        with suppress(ValueError):
+            return str(IPv6Address(text.partition("%")[0]))
+        return None
+    try:
+        name = (text if text.isascii() else text.encode("idna").decode()).lower().removesuffix(".")
+        if _NUMERIC.fullmatch(name):
+            return socket.inet_ntoa(socket.inet_aton(name))
+    except (UnicodeError, OSError):
+        return None
+    return name if len(name) <= 253 and _NAME.fullmatch(name) else None
+
+
+def within(host: str, domain: str) -> bool:
+    """Whether a host is a domain or under it, by whole labels."""
+    return f".{host}".endswith(f".{domain}")
+
+
+def address_of(host: str) -> Address | None:
+    if not (":" in host or host[-1:].isdigit()):
+        return None
+    try:
+        found = ip_address(host.strip("[]").partition("%")[0])
+    except ValueError:
+        return None
+    if isinstance(found, IPv6Address) and (found.ipv4_mapped or found in _NAT64):
+        return IPv4Address(int(found) & 0xFFFFFFFF)
+    return found
+
+
+def endpoint(url: str) -> tuple[str, int] | None:
+    """The host and port that a browser would ask. It reads a backslash as a slash, which Python does not."""
+    if (match := _AUTHORITY.match(url)) and (usual := _PORTS.get(match[1].lower())):
+        with suppress(ValueError):
+            parts = urlsplit(f"//{match[2]}")
+            if host := host_name(parts.hostname or ""):
+                return host, parts.port or usual
+    return None
+
+
+class Pattern(NamedTuple):
+    """`example.com` with its subdomains, `*.example.com` without itself, an address or a network, or `*`."""
+
+    domain: str = ""
+    below: bool = False
+    network: Network | None = None
+    port: int | None = None
+
+    def matches(self, host: str, port: int) -> bool:
+        if self.port not in (None, port):
+            return False
+        if self.network:
+            return (address := address_of(host)) is not None and address in self.network
+        return not self.domain or (within(host, self.domain) and not (self.below and host == self.domain))
+
+
+def pattern(text: str) -> Pattern:
+    """Raises ValueError."""
+    if (text := text.strip()) == "*":
+        return Pattern()
+    with suppress(ValueError):
+        return Pattern(network=ip_network(text, strict=False))
+    match = _PATTERN.fullmatch(text)
+    if not match or not (host := host_name(match[2])) or not 0 < int(match[3] or 1) < 65536:
+        examples = "example.com, *.example.com, localhost:3000 or 10.0.0.0/8"
+        raise ValueError(f"{text[:100]!r} is not a host pattern, such as {examples}")
+    port = int(match[3]) if match[3] else None
+    if address := address_of(host):
+        return Pattern(network=ip_network(address), port=port)
+    return Pattern(host, match[1] == "*.", None, port)
+
+
+class Rules:
+    """Each method gives the reason for a refusal, or None."""
+
+    def __init__(self, allow: tuple[str, ...], deny: tuple[str, ...], networks: tuple[str, ...]) -> None:
+        self.listed = bool(allow or deny)
+        self._allow, self._deny, self._networks = ([*map(pattern, one)] for one in (allow, deny, networks))
+        self.host = functools.lru_cache(1024)(self._host)
+
+    def url(self, url: str) -> str | None:
+        if found := endpoint(url):
+            return self.host(*found)
+        return None if _OWN_PAGES.match(url) else "only http and https pages can be opened"
+
+    def address(self, address: str, port: int) -> str | None:
+        """For what a name turned out to mean."""
+        if any(one.matches(address, port) for one in self._networks):
+            return f"{address} is in `blocked_networks`, which guards cloud metadata"
+        if any(one.network and one.matches(address, port) for one in self._deny):
+            return f"{address} is in `deny_hosts`"
+        return None
+
+    def _host(self, host: str, port: int) -> str | None:
+        if any(one.matches(host, port) for one in self._deny):
+            return f"{host} is in `deny_hosts`"
+        if self._allow and not any(one.matches(host, port) for one in self._allow):
+            return f"{host} is not in `allow_hosts`"
+        return self.address(_KNOWN.get(host, host), port)
