@@ -32,9 +32,10 @@ def _install_units() -> None:
         "PIFOX_HOME": str(Path(os.environ.get("PIFOX_HOME") or "~/.pifox").expanduser().absolute()),
     }
     in_shell = {key for key, source in loaded.sources.items() if source == "environment"}
-    for key in ("cache", "socket"):
-        if loaded.sources.get(key) != "config.toml":
-            environment[config.variable(key)] = str(getattr(loaded.settings, key))
+    for key in sorted(in_shell & {"cache", "socket"}):
+        environment[config.variable(key)] = str(getattr(loaded.settings, key))
+    if caches := os.environ.get("XDG_CACHE_HOME"):
+        environment["XDG_CACHE_HOME"] = caches
     _write(hosts.unit_files(environment))
     if left := sorted(in_shell - {"home", "cache", "socket", "session"}):
         terminal.say(f"The unit does not get this shell's variables. Set in config.toml: {', '.join(left)}.")

@@ -42,14 +42,14 @@ class Lost extends Error {}
 function pifoxctl(command, args) {
   const onPath = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
   const folders = [...onPath, join(homedir(), ".local/bin"), join(ROOT, ".venv/bin")];
-  const [file, ...first] = command ?? [folders.map((folder) => join(folder, "pifoxctl")).find(existsSync)];
+  const file = command?.[0] ?? folders.map((folder) => join(folder, "pifoxctl")).find(existsSync);
   if (!file) {
     const quoted = `'${ROOT.replaceAll("'", "'\\''")}'`;
     const how = `\`uv tool install ${quoted}\` (or \`pipx install\`)`;
     return Promise.reject(new Error(`PiFox's daemon is not installed. Install it with ${how}, then try again.`));
   }
   return new Promise((resolve, reject) => {
-    execFile(file, [...first, ...args], (error, stdout, stderr) => {
+    execFile(file, [...(command ?? []).slice(1), ...args], (error, stdout, stderr) => {
       if (error) reject(new Error(`${stdout}${stderr}`.trim() || error.message));
       else resolve(stdout.trimEnd());
     }).stdin?.end();
