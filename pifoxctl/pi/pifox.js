@@ -307,6 +307,11 @@ export default function pifox(pi, command) {
   /** @type {(name: string, handle: (event: Json, ctx: Json) => unknown) => void} */
   const on = (name, handle) => pi.on(name, handle);
 
+  // After /reload or resume, pi draws the history before our tools are registered, and would not fold their results.
+  pi.registerToolRenderer?.((/** @type {string} */ name, /** @type {() => Json} */ next) => {
+    return next() ?? (tools.some((tool) => [tool.name, `pifox_${tool.name}`].includes(name)) ? {} : undefined);
+  });
+
   on("session_start", (_event, ctx) => {
     const loaded = pi.getCommands().some((/** @type {Json} */ one) => one.name === "pifox");
     if (loaded && !names.size) return; // PiFox is installed twice, and the other copy came first.
