@@ -34,6 +34,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     session: Name = "cli"
     access_key: Key | None = None
     api_key: Key | None = None
+    adopted_tabs: Annotated[int, Meta(ge=1)] = 10
     camofox_entry: Path | None = None
     node: Path | None = None
     engine: Literal["camoufox", "chromium", "firefox"] = "camoufox"

@@ -67,6 +67,11 @@ class Home:
             if not name.startswith(("PIFOX_", "PI_", "KAGI_"))
         }
         usual = {"home": self.path, "cache": CACHE, "port": free_port(), "engine": engine}
+        self.stock = None
+        if engine == "stock":
+            from tests.stock_server import StockServer
+
+            self.stock, usual["engine"] = StockServer(usual["port"]), "chromium"
         if engine == "chromium":
             usual["browser"] = OFFLINE_CHROMIUM
         self.env |= {f"PIFOX_{key.upper()}": str(value) for key, value in (usual | settings).items()}
@@ -102,6 +107,8 @@ class Home:
             daemon = psutil.Process(client.status()["daemon"]["pid"])
             client.request("pifox/exit")
             wait_for(lambda: not alive(daemon))
+        if self.stock:
+            self.stock.close()
         for process in self._seen:
             with suppress(psutil.Error):
                 process.kill()

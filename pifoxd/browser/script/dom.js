@@ -56,7 +56,8 @@ const INPUT_ROLES = {
   range: 'slider', number: 'spinbutton', search: 'searchbox', file: 'file',
 };
 const POINTERS = words('pointer move grab');
-const NESTED = '[role=group],[role=menu],[role=tree],[role=listbox]';
+const HEADINGS = 'h1,h2,h3,h4,h5,h6';
+const NESTED = '[role=group],[role=menu],[role=tree],[role=listbox],li > ul';
 
 /** @param {any} el @returns {any} the parent as it is drawn, across slots and shadow roots */
 const parentOf = (el) => el.assignedSlot ?? el.parentElement ?? el.parentNode?.host;
@@ -87,7 +88,7 @@ function isShown(el) {
 }
 
 // Worked out at most once for each call from the daemon.
-/** @type {{ labels?: Map<Node, Map<Element, HTMLLabelElement[]>>, hover?: string, large?: boolean }} */
+/** @type {{ labels?: Map<Node, Map<Element, HTMLLabelElement[]>>, hover?: string, large?: boolean, uses?: Map<string, number> }} */
 let memo = {};
 
 /** `el.labels` scans the document for each control. @param {Element} el */
@@ -139,17 +140,55 @@ function declaredRole(el) {
   return given === 'presentation' || given === 'none' ? '' : (TAG_ROLES[tag] ?? '');
 }
 
-/** @param {any} el @param {CSSStyleDeclaration} style */
+/** Drag libraries turn off touch scrolling on their handles. @param {any} el @param {CSSStyleDeclaration} style */
+const drags = (el, style) =>
+  el.getAttribute('draggable') === 'true' ||
+  (style.touchAction === 'none' && !style.cursor.endsWith('resize') && el.clientWidth * el.clientHeight < (innerWidth * innerHeight) / 4);
+
+/** An icon in a clickable row, such as a mail's star, inherits the row's cursor but has its own action. @param {any} el */
+function isRowIcon(el) {
+  if (el.localName !== 'svg' && (el.hasChildNodes() || el instanceof SVGElement)) return false;
+  const { width, height } = el.getBoundingClientRect();
+  if (Math.min(width, height) < 8 || Math.max(width, height) > 32 || el.closest('[aria-hidden=true],label')) return false;
+  let row = el;
+  for (let up = parentOf(el); up && getComputedStyle(up).cursor === 'pointer'; up = parentOf(up)) {
+    if (CONTROLS.has(declaredRole((row = up))) || (up.matches('[onclick]') && !up.textContent.trim())) return false;
+  }
+  // Beside a single label, an icon is only its picture.
+  return /\S\s*[\n\t]\s*\S/.test(row.innerText ?? '');
+}
+
+/** The sign beside a heading that links to that heading. @param {any} el */
+function isPermalink(el) {
+  if (el.localName !== 'a' || !/^#./.test(el.getAttribute('href') ?? '') || /[\p{L}\p{N}]/u.test(el.textContent)) return false;
+  const heading = el.closest(`${HEADINGS},dt`) ?? el.parentElement?.querySelector(`:scope > :is(${HEADINGS})`);
+  const target = document.getElementById(el.getAttribute('href').slice(1));
+  return Boolean(heading) && (el.id.endsWith(el.hash.slice(1)) || [el, heading, heading.parentElement].includes(target));
+}
+
+/** @param {any} el @param {CSSStyleDeclaration} style @returns {boolean} */
 function looksClickable(el, style) {
-  if (el === document.body || el === document.documentElement) return false;
-  if (el.localName === 'label' && el.control) return false;
-  if (el.hasAttribute('onclick') || el.getAttribute('draggable') === 'true') return true;
+  const tag = el.localName;
+  if (el === document.body || el === document.documentElement || (tag === 'label' && el.control)) return false;
+  // A list that takes clicks takes them for its items.
+  if (tag === 'ul' && el.firstElementChild) return false;
+  const list = tag === 'li' && el.parentElement?.localName === 'ul' && !el.parentElement.role && el.parentElement;
+  if (list && (invitesClicks(list, getComputedStyle(list)) || (style.cursor === 'pointer' && list.matches('li > ul')))) return true;
+  // A link that a script runs, and a choice in a pop-up grid such as a calendar.
+  const scripted = tag === 'a' && (el.title || el.className) && !el.name;
+  const choice = (tag === 'td' || el.role === 'gridcell') && el.hasAttribute('tabindex') && el.closest('dialog,[role=dialog]');
+  return Boolean((scripted || choice) && el.textContent.trim()) || invitesClicks(el, style);
+}
+
+/** @param {any} el @param {CSSStyleDeclaration} style */
+function invitesClicks(el, style) {
+  if (el.hasAttribute('onclick') || drags(el, style)) return true;
   const hover = hoverPointers();
   if (hover && el.matches(hover)) return true;
   if (POINTERS.has(style.cursor)) {
     const parent = parentOf(el);
     // The cursor is inherited. A parent that has one only under the mouse must not change this.
-    return getComputedStyle(parent).cursor !== style.cursor;
+    return getComputedStyle(parent).cursor !== style.cursor || isRowIcon(el);
   }
   return el.hasAttribute('tabindex') && el.tabIndex >= 0;
 }
@@ -167,7 +206,7 @@ function textOf(el, all = false) {
   for (const child of childrenOf(el)) {
     if (text.length > NAME_LIMIT * 2) break;
     if (child.nodeType === 3) text += child.data.replace(/\s+/g, ' ');
-    if (child.nodeType !== 1 || UNSEEN.has(child.localName) || child.matches(`select,textarea,${NESTED}`)) continue;
+    if (child.nodeType !== 1 || UNSEEN.has(child.localName) || child.matches(`select,textarea,${NESTED}`) || isPermalink(child)) continue;
     const style = getComputedStyle(child);
     if (style.display === 'none' || style.visibility === 'hidden') continue;
     if (!all && child.getAttribute('aria-hidden') === 'true') continue;
@@ -203,9 +242,23 @@ function nameOf(el, role) {
 /** For an element with no name: what its author called it. @param {any} el */
 function hintOf(el) {
   const file = (/** @type {string | null} */ url) => (url?.startsWith('data:') ? '' : url?.split(/[?#]/)[0].split('/').pop());
-  const icon = el.querySelector('[class]')?.getAttribute('class');
-  const hint = el.getAttribute('name') || el.id || file(el.getAttribute('href')) || el.getAttribute('class') || icon;
+  const chosen = /\d|:/.test(el.id) ? '' : el.id; // the others are mostly generated
+  const hint = el.getAttribute('name') || chosen || file(el.getAttribute('href')) || rareClasses(el) || el.id;
   return clip(squeeze(hint || file(el.getAttribute('src') ?? el.querySelector('img')?.getAttribute('src'))), 40);
+}
+
+/** Of the classes of an element and its icon, the rarest say most: `fa-trash`, not `btn`. @param {Element} el */
+function rareClasses(el) {
+  const uses = (memo.uses ??= new Map());
+  const icon = el.textContent?.trim() ? null : el.querySelector('[class]');
+  const names = [...new Set([...el.classList, ...(icon?.classList ?? [])])].slice(0, 12);
+  for (const name of names) {
+    // Each count is a pass over the document.
+    if (!uses.has(name) && uses.size < 100) uses.set(name, document.getElementsByClassName(name).length);
+  }
+  const count = (/** @type {string} */ name) => uses.get(name) ?? 0;
+  const least = Math.min(...names.map(count));
+  return names.filter((name) => count(name) === least).slice(0, 3).join(' ');
 }
 
 const secret = new WeakSet();
@@ -226,16 +279,20 @@ function checkedOf(el) {
   return given === 'mixed' ? given : given === null ? null : given === 'true';
 }
 
-/** @param {any} el */
-function stateOf(el) {
+/** @param {any} el @param {string} role */
+function stateOf(el, role) {
   const on = (/** @type {string} */ name) => el.getAttribute(`aria-${name}`) === 'true';
   const checked = checkedOf(el);
-  const expanded = el.localName === 'summary' ? String(el.parentElement?.open) : el.getAttribute('aria-expanded');
+  const branch = el.localName === 'li' && el.querySelector(':scope > ul:has(li)');
+  const open = el.localName === 'summary' ? el.parentElement?.open : branch && isShown(branch);
+  const expanded = el.getAttribute('aria-expanded') ?? ((branch || el.localName === 'summary') && String(open));
   const current = el.getAttribute('aria-current');
   return [
     el.localName === 'input' && /^(date|time|datetime-local|month|week|color)$/.test(el.type) && el.type,
     checked === 'mixed' ? checked : checked && (el.hasAttribute('aria-pressed') ? 'pressed' : 'checked'),
-    expanded === 'true' ? 'expanded' : expanded === 'false' && 'collapsed',
+    expanded === 'true' ? 'expanded' : (expanded === 'false' || (role === 'menuitem' && el.ariaHasPopup)) && 'collapsed',
+    /^(a|de)scending$/.exec(el.closest('[aria-sort]')?.getAttribute('aria-sort'))?.[0],
+    role === 'clickable' && drags(el, getComputedStyle(el)) && 'draggable',
     on('selected') && 'selected',
     current && current !== 'false' && 'current',
     isDisabled(el) && 'disabled',
@@ -264,12 +321,16 @@ function describe(el, role = roleOf(el, getComputedStyle(el)) || 'generic') {
   const item = { id: identify(el), role, name };
   if (GROUPS.has(role) || role === 'heading') return item;
   item.acts = CONTROLS.has(role) || role === 'generic';
-  item.state = stateOf(el);
+  item.state = stateOf(el, role);
   item.value = valueOf(el, role).slice(0, 100000);
   if (!name && item.acts) item.hint = hintOf(el);
   if (el.localName === 'select') item.options = [...el.options].map((option) => squeeze(option.label));
   return item;
 }
+
+/** A menu that opens in a row does not make it another row. @param {any} el */
+const isPopup = (el) =>
+  el.nodeType === 1 && el.matches('ul,[role=menu],[role=listbox],[role=tooltip]') && /absolute|fixed/.test(getComputedStyle(el).position);
 
 /** The first pieces of text around an element, such as the cells of its row. @param {any} el */
 function contextOf(el) {
@@ -280,7 +341,7 @@ function contextOf(el) {
   const gather = (/** @type {any} */ parent, /** @type {Node} */ skip) => {
     for (const child of childrenOf(parent)) {
       if (pieces.length >= 6 || ++steps > 200) return;
-      if (child === skip) continue;
+      if (child === skip || isPopup(child)) continue;
       let text = child.nodeType === 3 ? squeeze(child.data) : '';
       if (child.nodeType === 1 && !UNSEEN.has(child.localName) && !child.matches('button,[role=button],select,textarea')) {
         if (child.matches('input:read-only[type=text]') && !isSecret(child)) text = squeeze(child.value);

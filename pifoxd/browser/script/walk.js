@@ -4,6 +4,7 @@ const LARGE = 2000; // elements; past this, a lazy walk does not enter what is f
 const DIALOGS = 'dialog[open],[role=dialog],[role=alertdialog],[aria-modal=true],[role=alert],[role=status]';
 let opened = new WeakSet();
 const passed = new WeakSet();
+let looked = false;
 
 /** Elements that a lazy walk enters wherever they are: on the way to a dialog, the focus, or a change. */
 function hotPaths() {
@@ -16,12 +17,29 @@ function hotPaths() {
   return hot;
 }
 
+/** A link within a sentence, or to a place on this page: its words and its place say enough. @param {any} el */
+function isCitation(el) {
+  if (/^#./.test(el.getAttribute('href')) && document.getElementById(el.hash.slice(1))) return true;
+  const worded = (/** @type {Node | null} */ side) => side?.nodeType === 3 && /\p{L}/u.test(side.textContent ?? '');
+  return worded(el.previousSibling) && worded(el.nextSibling);
+}
+
+/** The element with the focus, or the option that it points at. */
+function focusHolder() {
+  let el = /** @type {any} */ (document.activeElement);
+  while (el?.shadowRoot?.activeElement) el = el.shadowRoot.activeElement;
+  el = el?.getRootNode().getElementById(el.getAttribute('aria-activedescendant')) ?? el;
+  return el && !el.matches('body,iframe') ? { ...describe(el), doc: DOC } : null;
+}
+
 /**
  * @param {{ lazy: boolean, afresh: boolean, marks: number[] }} options `marks` are nodes whose place in the
  *   list is wanted even if they show nothing. `afresh` forgets what earlier lazy walks entered.
  */
 function look({ lazy, afresh, marks }) {
   if (afresh) opened = new WeakSet();
+  if (afresh || !looked) touched.clear(); // a change is news only to one who saw the page before it
+  looked = true;
   memo.large = lazy && document.getElementsByTagName('*').length > LARGE;
   const [high, wide] = [innerHeight, innerWidth];
   const hot = hotPaths();
@@ -52,7 +70,7 @@ function look({ lazy, afresh, marks }) {
 
   /** @param {any} el @param {DOMRect} box @param {number} depth @param {boolean} old */
   function pass(el, box, depth, old) {
-    const heading = /^h[1-6]$/.test(el.localName) ? el : el.querySelector('h1,h2,h3,h4,h5,h6');
+    const heading = /^h[1-6]$/.test(el.localName) ? el : el.querySelector(HEADINGS);
     const last = items.at(-1);
     const known = old || passed.has(el);
     passed.add(el);
@@ -67,7 +85,7 @@ function look({ lazy, afresh, marks }) {
    */
   function visit(el, at) {
     const tag = el.localName;
-    if (UNSEEN.has(tag)) return;
+    if (UNSEEN.has(tag) || isPermalink(el)) return;
     if (marked.size && marked.has(idOf.get(el) ?? 0)) {
       flush();
       items.push({ id: idOf.get(el), role: 'mark', name: '', depth: at.depth });
@@ -80,7 +98,7 @@ function look({ lazy, afresh, marks }) {
     const cell = display === 'table-cell';
     const block = tag === 'br' || !(cell || display.startsWith('inline') || display === 'contents');
     if (block) flush();
-    else if (cell && run) separator = ' | ';
+    else if (cell && (run || el.previousElementSibling?.hasChildNodes() === false)) separator = `${separator.trimEnd()} | `;
     else if (display !== 'inline' && run) separator ||= ' ';
 
     let scrolls = false;
@@ -112,7 +130,7 @@ function look({ lazy, afresh, marks }) {
       const box = (standIn || el).getBoundingClientRect();
       if (role === 'iframe' && (box.width < 5 || box.height < 5)) return;
       const item = describe(el, role);
-      const empty = !box.width && !box.height && display !== 'contents' && !el.firstElementChild;
+      const empty = (item.name ? !box.width && !box.height : !box.width || !box.height) && display !== 'contents' && !el.firstElementChild;
       if (empty && (item.acts || role === 'img')) return;
       flush();
       items.push(Object.assign(item, { depth: at.depth, old: at.old, away: away(box) }));
@@ -128,6 +146,8 @@ function look({ lazy, afresh, marks }) {
       const said = item.name && !item.name.endsWith('…') && !el.hasAttribute('aria-labelledby') && !el.hasAttribute('aria-label');
       const mute = (LABELLED_BY_CONTENT.has(role) && said) || (FIELDS.has(role) && Boolean(item.value));
       inside = { ...at, depth: at.depth + 1, mute, inControl: at.inControl || /^(button|link)$/.test(role) };
+    } else if (at.mute && el.matches(NESTED)) {
+      inside = { ...at, mute: false }; // it is no part of the name
     } else if (tag === 'label' && !at.mute && el.control && (isShown(el.control) || /^(checkbox|radio|file)$/.test(el.control.type))) {
       // Its text is already the control's name.
       if (nameOf(el.control, '') === squeeze(textOf(el))) inside = { ...at, mute: true };
@@ -153,8 +173,10 @@ function look({ lazy, afresh, marks }) {
   for (const group of twins.values()) {
     // Links to one address do the same thing, so they need no telling apart.
     const { url } = group[0][0];
-    const same = url && !/#$|^javascript:/.test(url) && group.every(([item]) => item.url === url);
-    if (group.length > 1 && !same) for (const [item, el] of group) item.context = contextOf(el);
+    const leads = url && !/#$|^javascript:/.test(url);
+    const apart = group.some(([, el]) => !group[0][1].contains(el));
+    if (!apart || (leads && group.every(([item]) => item.url === url))) continue;
+    for (const [item, el] of group) if (!(leads && isCitation(el))) item.context = contextOf(el);
   }
   if (lazy) touched.clear();
   acting = false;

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import httpx
 
+from pifoxd import proxies
 from pifoxd.supervisor.setup import layout, pins
 from pifoxd.supervisor.setup.layout import Archive, Progress
 from pifoxd.supervisor.setup.steps import SetupError, tell
 
 ATTEMPTS = 3  # in a row that bring no new byte
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def install_pinned(archive: Archive, folder: Path) -> None:
@@ -70,7 +70,7 @@ def _download(archive: Archive, file: Path) -> None:
     file.touch()
     failures = 0
     most = file.stat().st_size
-    with httpx.Client(follow_redirects=True, timeout=30, trust_env=host not in LOOPBACK) as client:
+    with httpx.Client(follow_redirects=True, timeout=30, trust_env=proxies.is_remote(archive.url)) as client:
         while file.stat().st_size < archive.size:
             try:
                 _fetch_rest(client, archive, file)
