@@ -49,7 +49,7 @@ bench: setup
 	$(WITH_NODE) "$(BIN)/python" -m tests.bench $(ARGS)
 
 setup: .venv/.dev
-	.ci/packages chromium firefox-esr python3.11-doc xvfb git systemd
+	.ci/packages chromium firefox-esr python3.11-doc xvfb git systemd searx
 	$(WITH_NODE) node --version
 
 .venv/bin/pip:

@@ -24,6 +24,7 @@ from pifoxd.page.quote import quote
 
 T = TypeVar("T")
 HUNG_SECONDS = 3
+MAX_BODY = 32 << 20
 _HERE = Path(__file__).parent
 
 
@@ -85,6 +86,12 @@ def unsupported(what: str) -> NoReturn:
     )
 
 
+class _Refetched(msgspec.Struct):
+    data: bytes = b""
+    status: int = 0
+    error: str = ""
+
+
 class Page(ABC):
     sees_dialogs = True
 
@@ -105,6 +112,13 @@ class Page(ABC):
     async def snippet(self, kind: type[T], name: str, *args: object, own_world: bool = True) -> T:
         """Runs `snippets/NAME.js`, which answers with JSON text."""
         return wire.decode(await self.evaluate(snippet(name, *args), own_world=own_world), kind)
+
+    async def refetch(self, request: Event) -> bytes:
+        """A response's bytes, asked for again from within the page, and from the cache if they are there."""
+        again = await self.snippet(_Refetched, "refetch", request.url, MAX_BODY)
+        if again.error or again.status != (request.status or again.status):
+            raise Refused(again.error or f"a second request got HTTP {again.status}")
+        return again.data
 
     async def answers(self) -> bool:
         """False for a page that spins, or waits for a document that does not come."""

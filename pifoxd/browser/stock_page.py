@@ -1,6 +1,5 @@
 """Navigation, input and pictures on a camofox that has no driver."""
 
-import base64
 import io
 from contextlib import suppress
 from typing import Any
@@ -207,7 +206,7 @@ class StockPage(StockTab):
             raise Refused(str(error)) from None
 
     async def body(self, request: Event) -> bytes:
-        return base64.b64decode(await self.evaluate(snippet("refetch", request.url), own_world=True))
+        return await self.refetch(request)
 
     async def screenshot(self, clip: dict[str, float], *, of_page: bool = False, jpeg: bool = False) -> bytes:
         if self.activity.leaving:

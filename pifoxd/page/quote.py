@@ -25,7 +25,10 @@ def address(url: str) -> str:
     return quote(url, 300)[1:-1].replace(" ", "%20")
 
 
+def harmless(text: str) -> str:
+    return _CONTROL.sub(lambda match: "&lt;" if match[0] == "<" else " " * (match[0] != "\r"), text)
+
+
 def fence(text: str) -> str:
     """Marks lines as coming from a page. Nothing inside can end the mark or steer a terminal."""
-    harmless = _CONTROL.sub(lambda match: "&lt;" if match[0] == "<" else " " * (match[0] != "\r"), text)
-    return f"<page>\n{harmless}\n</page>"
+    return f"<page>\n{harmless(text)}\n</page>"

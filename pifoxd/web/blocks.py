@@ -224,7 +224,7 @@ class Walk:
     def _close(self, mark: _Mark) -> None:
         inner = "".join(self._parts[mark.start :])
         core = inner.strip().strip(_BREAK).strip()
-        if core and (mark.url or mark.sign):
+        if core and (mark.url or (mark.sign and "*" not in core)):  # Or *args would lose its star among ours.
             before, _, after = inner.partition(core)
             core = (
                 markup.link(core.replace(_BREAK, " "), mark.url) if mark.url else mark.sign + core + mark.sign

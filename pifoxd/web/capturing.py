@@ -5,14 +5,13 @@ from contextlib import suppress
 import msgspec
 import trio
 
-from pifoxd.browser.activity import Mark
+from pifoxd.browser.activity import Event, Mark
 from pifoxd.browser.base import Asked, Moved, Page, Refused
 from pifoxd.errors import ToolError
 from pifoxd.tabs import loading
 from pifoxd.web import walls
 
 MAX_HTML = 20_000_000  # Characters, after what is hidden is left out.
-MAX_BODY = 32 << 20
 POLL_SECONDS = 0.1
 REQUEST_SECONDS = 3  # For the requests of a page that already shows its content.
 PLACEHOLDER_SECONDS = 3  # For a page that shows a placeholder and has no request open.
@@ -40,12 +39,6 @@ class Capture(msgspec.Struct):
 class _Pending(msgspec.Struct):
     waiting: bool
     size: int
-
-
-class _Refetched(msgspec.Struct):
-    data: bytes = b""
-    status: int = 0
-    error: str = ""
 
 
 def status(page: Page) -> int | None:
@@ -103,32 +96,29 @@ async def past_bot_check(page: Page, seen: Capture) -> bool:
     return False
 
 
-async def body(page: Page, seen: Capture) -> bytes:
+async def body(page: Page) -> bytes:
     """The bytes of a document that is not HTML."""
-    if document := page.activity.document:
-        with suppress(ToolError, Refused):
-            data = await page.body(document)
-            # For a PDF, Chromium hands over the page of its viewer.
-            if "pdf" not in document.mime or data.startswith(b"%PDF-"):
-                return data
-    return await _refetch(page, seen)
+    document = _document(page)
+    with suppress(Refused):
+        data = await page.body(document)
+        # For a PDF, Chromium hands over the page of its viewer.
+        if "pdf" not in document.mime or data.startswith(b"%PDF-"):
+            return data
+    return await page.refetch(document)
 
 
 async def text(page: Page, seen: Capture, *, declared: bool) -> str:
     """A text document. `declared` is whether the server named its charset."""
     try:
         if seen.charset == "UTF-8" or seen.text.isascii():
-            return (await body(page, seen)).decode("utf-8-sig", "replace")
+            return (await body(page)).decode("utf-8-sig", "replace")
         # A browser takes undeclared UTF-8 for Latin-1, and Chromium keeps only what it made of it.
-        return seen.text if declared else (await _refetch(page, seen)).decode("utf-8-sig")
+        return seen.text if declared else (await page.refetch(_document(page))).decode("utf-8-sig")
     except (Refused, UnicodeDecodeError):
         if not seen.text:
             raise
         return seen.text
 
 
-async def _refetch(page: Page, seen: Capture) -> bytes:
-    again = await page.snippet(_Refetched, "refetch", seen.url, MAX_BODY)
-    if again.error or again.status != (status(page) or again.status):
-        raise Refused(again.error or f"a second request got HTTP {again.status}")
-    return again.data
+def _document(page: Page) -> Event:
+    return page.activity.document or Event(url=page.activity.url)

@@ -11,7 +11,7 @@ import trio
 
 from pifoxd import files
 from pifoxd.browser.activity import Event
-from pifoxd.browser.base import Asked, Page, Refused
+from pifoxd.browser.base import MAX_BODY, Asked, Page, Refused
 from pifoxd.errors import ToolError
 from pifoxd.page.quote import address, quote
 from pifoxd.tabs import loading
@@ -46,15 +46,14 @@ async def fetch(page: Page, url: str, home: Path, deadline: float) -> Fetched:
     with trio.move_on_at(deadline - min(2, (deadline - trio.current_time()) / 4)):
         try:
             await loading.load(page, url)
-        except ToolError:
-            await _refuse_empty(page, url)
-            raise
-        while activity.commits > mark.commits and not seen:
+        except ToolError as error:
+            raise _empty_answer(page, url) or error from None
+        while activity.url != "about:blank" and not seen:
             whole = await capturing.drawn(page, mark)
             seen = await capturing.capture(page)
             if await capturing.past_bot_check(page, seen):
                 seen, whole = None, False
-    if activity.commits == mark.commits:
+    if activity.url == "about:blank":
         if not downloads:
             raise trio.TooSlowError
         return await _download(page, downloads[0], home)
@@ -73,12 +72,21 @@ async def fetch(page: Page, url: str, home: Path, deadline: float) -> Fetched:
     return fetched
 
 
-async def _refuse_empty(page: Page, url: str) -> None:
+def _answer(page: Page) -> Event:
+    """The last navigation that the server answered."""
+    return next(
+        (one for one in reversed(page.activity.requests.values()) if one.main and one.status), Event()
+    )
+
+
+def _empty_answer(page: Page, url: str) -> ToolError | None:
     """A browser treats an answer with no body as a failure to load. The status says more."""
-    answer = next((one for one in reversed(page.activity.requests.values()) if one.main), None)
-    if answer and (answer.status >= 400 or answer.status in (204, 205)):
-        message = f"{address(url)} answered HTTP {answer.status}, with no page to show."
-        raise ToolError("navigation_failed", message, status=answer.status)
+    status = _answer(page).status
+    if status < 400 and status not in (204, 205):
+        return None
+    return ToolError(
+        "navigation_failed", f"{address(url)} answered HTTP {status}, with no page to show.", status=status
+    )
 
 
 async def from_page(page: Page, seen: Capture, home: Path) -> Fetched:
@@ -95,7 +103,7 @@ async def from_page(page: Page, seen: Capture, home: Path) -> Fetched:
             text = await capturing.text(page, seen, declared=bool(charset))
             fetched.source = Source(_kind(mime, seen.url), seen.url, text)
             return fetched
-        data = await capturing.body(page, seen)
+        data = await capturing.body(page)
     except Refused as error:
         raise ToolError(
             "navigation_failed", f"The file could not be read: {quote(str(error), 200)}."
@@ -120,7 +128,7 @@ async def from_page(page: Page, seen: Capture, home: Path) -> Fetched:
 
 
 async def _download(page: Page, download: Event, home: Path) -> Fetched:
-    answer = next((one for one in reversed(page.activity.requests.values()) if one.main), download)
+    answer = _answer(page)
     mime, charset = _media(
         answer.mime or mimetypes.guess_type(download.text)[0] or "application/octet-stream"
     )
@@ -135,7 +143,7 @@ async def _download(page: Page, download: Event, home: Path) -> Fetched:
         start = file.read(1024)
     if start.startswith(b"%PDF-"):
         fetched.source = Source("pdf", download.url, path=str(path))
-    elif _TEXT.fullmatch(mime) and path.stat().st_size <= capturing.MAX_BODY:
+    elif _TEXT.fullmatch(mime) and path.stat().st_size <= MAX_BODY:
         fetched.source = Source(_kind(mime, download.text), download.url, path=str(path), charset=charset)
     return fetched
 

@@ -12,6 +12,7 @@ from pifoxd.web.features import Layout
 
 SURE = 2.6  # A score past which the remaining trees are not worth their time.
 NOTE = 20  # Characters. Shorter text is a button or a label.
+AGREES = 0.6
 SMALL_PAGE = 400
 _CHROME = {"nav", "footer"}
 
@@ -62,7 +63,21 @@ def _boxes(page: Layout, chances: list[float]) -> set[int]:
                 around = page.boxes[around].parent
             if kept[around] > 0.7 * (page.size[around] - unit.chars):
                 keep.add(unit.box)
-    return keep
+    return keep | _rest_of_manual(page, kept)
+
+
+def _rest_of_manual(page: Layout, kept: list[float]) -> set[int]:
+    """Where a page with code marks its main part, and the model agrees, all of that part stays."""
+    code = page.totals([any("`" in block.markdown for block in unit.blocks) for unit in page.units])
+    inside: set[int] = set()
+    for box in page.inner:
+        at = box.index
+        marked = box.tag in ("main", "article") or "main" in box.names.split()
+        if (box.parent in inside and box.tag not in _CHROME) or (
+            marked and code[at] and kept[at] > AGREES * page.size[at]
+        ):
+            inside.add(at)
+    return {unit.box for unit in page.units if unit.box in inside}
 
 
 def _blocks(page: Layout, keep: set[int]) -> list[bool]:

@@ -7,7 +7,6 @@ from urllib.parse import quote, urljoin, urlsplit
 _TICKS = re.compile(r"`+")
 _BREAKS_A_LINK = re.compile(r"[\s()<>\\\x00-\x1f]")
 _STARTS_A_BLOCK = re.compile(r"^(?=#{1,6}(?: |$)|```|~~~|>|[-=]{3,}$)", re.MULTILINE)
-_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]")
 
 
 def absolute(base: str, href: str) -> str | None:
@@ -41,11 +40,6 @@ def label(text: str) -> str:
 def prose(text: str) -> str:
     """Keep lines of text from reading as a heading, a fence, a quote or a rule."""
     return _STARTS_A_BLOCK.sub(r"\\", text) if text[0] in "#`~>-=" or "\n" in text else text
-
-
-def printable(text: str) -> str:
-    """Without the control characters through which a page could drive a terminal."""
-    return _CONTROLS.sub("", text)
 
 
 def _ticks(code: str, least: int) -> str:

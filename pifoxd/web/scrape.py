@@ -41,7 +41,7 @@ def _duckduckgo(tree: LexborHTMLParser) -> list[Hit]:
     for result in tree.css("#links .web-result:not(.result--ad)"):
         if link := result.css_first("a.result__a[href]"):
             hit = _hit(link, result.css_first(".result__snippet"))
-            if re.match(r"(https:)?(//duckduckgo\.com)?/l/\?", hit.url):
+            if re.match(r"(https?:)?(//[^/]+)?/l/\?", hit.url):
                 hit.url = parse_qs(urlsplit(hit.url).query).get("uddg", [""])[0]
             found.append(hit)
     return found

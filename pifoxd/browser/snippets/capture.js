@@ -20,6 +20,7 @@ function capture(limit) {
     if (style.display === 'none') return true;
     if (style.display === 'contents') return false;
     const lifted = style.position === 'absolute' || style.position === 'fixed';
+    if (lifted && el.parentElement?.querySelector(':scope > pre') && el.textContent.length < 30) return true; // A listing's copy button.
     // What fades in on scrolling is transparent until then, but stays in the flow and has a transition or a shift.
     const coming = style.transitionDuration !== '0s' || style.animationName !== 'none' || style.transform !== 'none';
     if (style.opacity === '0' && (lifted ? style.animationName === 'none' : !coming)) return true;

@@ -12,6 +12,7 @@ import trio
 
 from pifoxd.config import Settings
 from pifoxd.errors import ToolError
+from pifoxd.page.quote import harmless
 from pifoxd.web import markup
 from pifoxd.web.jobs import Hit
 from pifoxd.web.search import duckduckgo, kagi, openai, searxng
@@ -102,5 +103,5 @@ def _tidy(text: str, settings: Settings, most: int = 4000) -> str:
     for secret in filter(None, (settings.kagi_token, settings.openai_key)):
         if len(secret) >= 8:
             text = text.replace(secret, "REDACTED").replace(quote(secret, safe=""), "REDACTED")
-    text = markup.printable(" ".join(text.split()))
+    text = harmless(" ".join(text.split()))
     return text if len(text) <= most else f"{text[:most]}…"

@@ -27,10 +27,11 @@ async def pages(search: Search) -> Pages:
             "GET", url, params=params | batch, headers={"Cookie": f"kagi_session={token}"}
         )
         status = response.status_code
+        sent_to = response.headers.get("location", "") if response.is_redirect else ""
         page = await search.pool.run(Scrape("kagi", html), Hits)
-        if page.why_none == "challenge" or "/turnstile" in response.headers.get("location", ""):
+        if page.why_none == "challenge" or "/turnstile" in sent_to:
             raise Failure("blocked the search with a bot challenge; wait, or use another provider.")
-        to_sign_in = re.search("/(signin|welcome)", response.headers.get("location", ""))
+        to_sign_in = re.search("/(signin|welcome)", sent_to)
         if status in (401, 403) or to_sign_in or page.why_none == "signed_out":
             raise Failure(f"rejected the token; {_RENEW}")
         check(status)
