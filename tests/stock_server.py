@@ -15,6 +15,11 @@ from pifoxd.supervisor.setup import ensure
 from tests.rig import CACHE, OFFLINE_CHROMIUM, ROOT, free_port, wait_for
 
 
+def shared_install():
+    settings = config.Settings(home=CACHE, cache=CACHE, socket=CACHE, engine="chromium")
+    return trio.run(ensure, settings, lambda progress: None)
+
+
 class StockServer:
     """Keywords are camofox's own variables."""
 
@@ -22,8 +27,7 @@ class StockServer:
         self.port = int(port or free_port())
         self.url = f"http://127.0.0.1:{self.port}"
         self.path = Path(tempfile.mkdtemp(prefix="pf-stock-"))
-        wanted = {"PIFOX_HOME": str(self.path), "PIFOX_CACHE": str(CACHE), "PIFOX_ENGINE": "chromium"}
-        install = trio.run(ensure, config.load(wanted).settings, lambda progress: None)
+        install = shared_install()
         env = install.env | {
             "HOME": self.path,
             "TMPDIR": self.path,

@@ -47,7 +47,7 @@ class Profile:
         self.slots = trio.Semaphore(2)
         self._browser = browser
         self._navigating = 0
-        self._mending = False
+        self._mending = self._failed = False
 
     @property
     def pages(self) -> list[StockPage]:
@@ -69,6 +69,7 @@ class Profile:
 
     def end_navigation(self, *, failed: bool) -> None:
         self._navigating -= 1
+        self._failed |= failed
         if failed and not self._mending:
             self._mending = True
             self._browser.spawn(self._reset_failures)
@@ -78,10 +79,11 @@ class Profile:
         """Only a success resets the count, and a jump within a loaded document cannot fail."""
         page = None
         try:
-            with trio.move_on_after(10), suppress(*FAILURES):
+            with suppress(*FAILURES):
                 page = await self._browser.open(self.name)
                 await page.visit(url := f"{self._browser.rest_api.url}/health")
-                if page.activity.url == url:
+                while self._failed and page.activity.url.startswith(url):
+                    self._failed = False
                     await page.request("POST", "/navigate", url=f"{url}#")
         finally:
             if page:
@@ -115,6 +117,7 @@ class Stock(Browser):
         self._nursery = nursery
         self._profiles: dict[str, Profile] = {}
         self._creating = 0
+        self._end = ""
 
     def spawn(self, task: Callable[..., Awaitable[object]], *args: object) -> None:
         async def run() -> None:
@@ -146,6 +149,8 @@ class Stock(Browser):
                 outcome = await self._create(profile)
         except Exception as error:
             outcome = error
+            if isinstance(error, Gone):
+                self._lose(error)
         try:
             await deliver.send(outcome)
         except trio.BrokenResourceError:
@@ -202,7 +207,7 @@ class Stock(Browser):
 
     async def watch(self) -> str:
         tabs, misses, touched = 0, 0, trio.current_time()
-        while True:
+        while self.alive:
             # Popups and downloads come a moment after input, and nothing announces them.
             await self.changes.until(self._stirred, 2)
             await trio.sleep(0.1)
@@ -210,8 +215,7 @@ class Stock(Browser):
                 health = await self.rest_api.health()
             except Gone as error:
                 if (misses := misses + 1) == 2:
-                    self.alive = False
-                    return f"the adopted server stopped answering ({error})"
+                    self._lose(error)
                 continue
             misses, changed, tabs = 0, health.active_tabs != tabs, health.active_tabs
             due = trio.current_time() - touched > TOUCH_SECONDS
@@ -222,9 +226,14 @@ class Stock(Browser):
             for page in list(self.pages.values()):
                 if due or changed or page.stirred:
                     self.spawn(page.check_up, changed)
+        return self._end
+
+    def _lose(self, cause: Gone) -> None:
+        self.alive, self._end = False, f"the adopted server stopped answering ({cause})"
+        self.changes.notify()
 
     def _stirred(self) -> bool:
-        return any(page.stirred for page in self.pages.values())
+        return not self.alive or any(page.stirred for page in self.pages.values())
 
     async def leave(self) -> None:
         """Closes our tabs and has logins saved. The server goes on."""

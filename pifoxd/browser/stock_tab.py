@@ -98,6 +98,7 @@ class StockTab(Page):
         """
         await self.activity.until(lambda: not self._busy or self.activity.fate)
         if self.activity.fate:
+            self.guard.check()
             raise Gone
         self._busy, slot = True, False
 
@@ -138,6 +139,7 @@ class StockTab(Page):
 
         self.browser.spawn(run)
         await self.activity.until(lambda: results or errors or self.activity.fate)
+        self.guard.check()
         if results:
             return results[0]
         raise errors[0] if errors else Gone()
@@ -212,6 +214,7 @@ class StockTab(Page):
         if facts.doc != before.doc:
             number = self.expect(facts.url).id
             self.record("response", Event(number, status=facts.status, mime=facts.mime))
+            self.record("reached", Event(url=facts.url, kind="document" * bool(facts.status)))
             self.record("finished", Event(number, error=facts.failure))
             self.record("navigated", Event(url=facts.url))
         elif facts.url != self.activity.url and not self.activity.leaving:

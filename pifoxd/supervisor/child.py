@@ -19,6 +19,7 @@ from pifoxd.browser.base import Browser, Gone, Refused
 from pifoxd.browser.driver import Driver
 from pifoxd.config import Settings
 from pifoxd.errors import ToolError
+from pifoxd.policy import proxy
 from pifoxd.supervisor.setup import Install
 from pifoxd.supervisor.tree import TOKEN, Tree
 
@@ -59,7 +60,6 @@ def environment(settings: Settings, install: Install, port: int, tree: Tree) -> 
         "PIFOX_PROFILES": str(settings.home / "profiles"),
         "PIFOX_HUMANIZE": str(settings.humanize),
         "PIFOX_BROWSER": str(install.browser or ""),
-        "CAMOUFOX_EXECUTABLE": str(install.browser or "") if settings.engine == "camoufox" else "",
         "CAMOFOX_BIND_HOST": "127.0.0.1",
         "CAMOFOX_PORT": str(port),
         "CAMOFOX_ACCESS_KEY": settings.access_key or secrets.token_hex(24),
@@ -77,8 +77,10 @@ def environment(settings: Settings, install: Install, port: int, tree: Tree) -> 
 
 @asynccontextmanager
 async def spawn(
-    settings: Settings, install: Install, port: int, nursery: trio.Nursery
+    settings: Settings, install: Install, port: int, nursery: trio.Nursery, *, visible: bool = False
 ) -> AsyncIterator[Server]:
+    extra = {"PIFOX_PROXY": await proxy.start(settings.rules, nursery)}
+    extra["CAMOFOX_INTERACTIVE"] = "desktop" if visible else "off"
     # Not under the home: Chromium puts a socket there, and the path of a socket must be short.
     tree = Tree(secrets.token_hex(16), tempfile.mkdtemp(prefix="pifox-"))
     record = record_of(settings)
@@ -92,7 +94,7 @@ async def spawn(
                 stdin=theirs.fileno(),
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                env=environment(settings, install, port, tree),
+                env=environment(settings, install, port, tree) | extra,
                 cwd=tree.temp,
                 umask=0o077,
                 start_new_session=True,
@@ -102,6 +104,7 @@ async def spawn(
         nursery.start_soon(_keep_log, process, settings.home / "camofox.log", tail)
         await trio.to_thread.run_sync(tree.note, process.pid, record)
         driver = Driver(stream, nursery, settings.engine)
+        driver.rules = settings.rules
         await _ready(driver, process, tail)
         nursery.start_soon(_note, tree, process.pid, record)
         yield Server(driver, f"http://127.0.0.1:{port}", process.pid, adopted=False)

@@ -1,6 +1,6 @@
 // Loaded with `node --import` ahead of an unmodified camofox server. It points camofox's plugin
 // loader at the driver, and sets the engine. The install itself is shared, so it is never edited.
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { createRequire, registerHooks } from 'node:module';
 import { dirname } from 'node:path';
 
@@ -22,8 +22,13 @@ const replaced = {
   './lib/openapi.js': () => 'export function mountDocs() {}',
 };
 if (engine === 'camoufox') {
+  // Left alone, camoufox-js downloads the newest engine and GeoIP database, unchecked, if it misses them.
+  const geoip = existsSync(`${process.env.CAMOUFOX_INSTALL_DIR}/GeoLite2-City.mmdb`);
   replaced['camoufox-js'] = (real) => `export * from ${text(real)}; import * as real from ${text(real)};
-    export const launchOptions = (options) => real.launchOptions({ ...options, humanize: ${Number(humanize) || false} });`;
+    import { CamoufoxFetcher } from ${text(new URL('pkgman.js', real))};
+    CamoufoxFetcher.prototype.install = () => { throw new Error('Camoufox is damaged: run pifoxctl setup --force'); };
+    export const launchOptions = (options) =>
+      real.launchOptions({ ...options, humanize: ${Number(humanize) || false}, geoip: options.geoip && ${geoip} });`;
 } else {
   replaced['camoufox-js'] = () => 'export const Camoufox = null, launchOptions = async () => ({});';
   replaced['camoufox-js/dist/virtdisplay.js'] = () =>
@@ -41,6 +46,18 @@ registerHooks({
 /** @type {typeof import('playwright-core')} */
 export const playwright = createRequire(realpathSync(process.argv[1]))('playwright-core');
 
+// With host lists, nothing may go round the proxy: not loopback, not DNS, and not WebRTC's UDP.
+const proxied = Boolean(process.env.PIFOX_PROXY);
+/** @type {Record<string, boolean>} */
+export const proxyPrefs = proxied
+  ? {
+      'network.proxy.allow_hijacking_localhost': true,
+      'network.proxy.failover_direct': false,
+      'network.dns.disablePrefetch': true,
+      'media.peerconnection.enabled': false,
+    }
+  : {};
+
 if (engine !== 'camoufox') {
   const shared = { executablePath, headless: !visible, handleSIGTERM: false, handleSIGINT: false, handleSIGHUP: false };
   // Launched now, so that the browser starts while camofox is still being imported.
@@ -49,12 +66,13 @@ if (engine !== 'camoufox') {
       ? playwright.chromium.launch({
           ...shared,
           chromiumSandbox: process.getuid?.() !== 0,
-          args: ['--window-size=1280,860'],
+          args: ['--window-size=1280,860', ...(proxied ? ['--webrtc-ip-handling-policy=disable_non_proxied_udp'] : [])],
         })
       : playwright.firefox.launch({
           ...shared,
           channel: 'moz-firefox',
           firefoxUserPrefs: {
+            ...proxyPrefs,
             // A page restored from the back-forward cache reports no navigation.
             'browser.sessionhistory.max_total_viewers': 0,
             'fission.bfcacheInParent': false,
