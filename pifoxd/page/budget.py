@@ -10,6 +10,7 @@ from pifoxd.page.quote import quote
 from pifoxd.page.refs import Part, Refs
 
 PART_BYTES = 400  # of budget for each part that a gap may be split into
+SMALL_GAP = 100  # bytes; such lines cost little more than the part that would stand for them
 PART_LINES = 120  # a gap with no headings is split no finer than this
 
 
@@ -35,11 +36,12 @@ def fit(lines: list[Item], budget: int, refs: Refs, *, by_view: bool, end: Key |
     room = budget
     while True:
         kept, used = _take(lines, order, holders, room)
+        used += _fill(lines, kept, holders)
         gaps = _gaps(lines, kept, budget // PART_BYTES)
         over = used + sum(len(gap.name.encode()) + 19 for gap in gaps) - budget
         if over <= 0 or not kept:
             break
-        room = used - over
+        room = min(room, used) - over
 
     rows = [(at, lines[at]) for at in kept] + [(gap.start, gap) for gap in gaps]
     rows.sort(key=lambda row: (row[0] not in in_dialog, row[0]))
@@ -77,9 +79,27 @@ def _take(lines: list[Item], order: Iterable[int], holders: list[int], room: int
     return kept, used
 
 
+def _runs(kept: set[int], count: int) -> list[tuple[int, int]]:
+    edges = [-1, *sorted(kept), count]
+    return [(before + 1, after) for before, after in pairwise(edges) if after > before + 1]
+
+
+def _fill(lines: list[Item], kept: set[int], holders: list[int]) -> int:
+    """Keeps small gaps too, and gives their cost."""
+    used = 0
+    for start, end in _runs(kept, len(lines)) if kept else ():
+        run = range(start, end)
+        if len(run) > 4 or any(lines[at].role == "more" for at in run):
+            continue
+        cost = sum(render.size(lines[at]) for at in run)
+        if cost <= SMALL_GAP and all(holders[at] in (-1, *run) or holders[at] in kept for at in run):
+            kept.update(run)
+            used += cost
+    return used
+
+
 def _gaps(lines: list[Item], kept: set[int], most: int) -> list[Gap]:
-    edges = [-1, *sorted(kept), len(lines)]
-    runs = [(before + 1, after) for before, after in pairwise(edges) if after > before + 1]
+    runs = _runs(kept, len(lines))
     cuts = [_cuts(lines, *run) for run in runs]
     spare, wanted = max(most - len(runs), 0), sum(map(len, cuts))
     gaps = []

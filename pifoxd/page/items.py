@@ -34,6 +34,7 @@ class Item(msgspec.Struct, gc=False):
     # Filled in by the daemon.
     doc: str = ""
     piece: int = 0
+    brief: bool = False  # the lines under it spell out its name
     frame: Frame = TOP
 
     @property
@@ -146,37 +147,52 @@ def _is_new(text: Item, *neighbours: Item | None) -> bool:
 def _without_wrappers(items: list[Item]) -> set[int]:
     """The `id` of each item that says something. It goes backwards, to know what a group still holds."""
     kept: set[int] = set()
-    below: list[Item] = []  # kept items that have not met their holder yet, the first on top
+    below: list[tuple[int, list[Item]]] = []  # by depth, what has not met its holder yet; the first on top
     for item in reversed(items):
-        held = []
-        while below and below[-1].depth > item.depth:
-            held.append(below.pop())
+        held: list[Item] = []
+        while below and below[-1][0] > item.depth:
+            held += below.pop()[1]
+        holds = bool(held)
+        if held and _repeats(held[0], item):
+            kept.discard(id(held.pop(0)))
         if item.role == "heading" and len(held) == 1 and held[0].name == item.name:
             item.name = ""
-        if item.acts or item.role in _LEAVES:
+        item.brief = item.name.endswith("…") and bool(held) and item.name.startswith(held[0].name[:40] or "…")
+        if item.role == "clickable" and any(one.acts and one.name == item.name for one in held):
+            says = not item.name and len(held) > 1  # the control inside stands for it
+        elif item.acts or item.role in _LEAVES:
             says = True
         elif item.role in _ALWAYS:
             says = bool(held or item.name)
         else:
-            says = bool(held) if item.name else len(held) > 1 and item.role not in _WRAPPERS
+            says = holds if item.name else len(held) > 1 and item.role not in _WRAPPERS
         if says:
             kept.add(id(item))
-        below += [item] if says else reversed(held)
+        below.append((item.depth, [item] if says else held))
     return kept
 
 
+def _repeats(first: Item, holder: Item) -> bool:
+    """True for a caption or label that is in its holder's name, and for the link that fills a tab."""
+    if first.role == "text":
+        return (holder.acts or holder.role == "table") and f" {first.name} " in f" {holder.name} "
+    filled = holder.role in ("tab", "menuitem", "treeitem", "option") and first.role in ("link", "clickable")
+    return filled and first.name == holder.name and not first.state
+
+
 def _tell_twins_apart(items: list[Item]) -> None:
-    """Keeps of each twin's context the shortest start that no other twin shares."""
-    shared: dict[tuple[str, str, tuple[str, ...]], int] = {}
+    """Keeps of each twin's context the shortest start that tells it from as many twins as the whole does."""
+    shared: dict[tuple[str, str, str, tuple[str, ...]], int] = {}
     twins = [item for item in items if item.context]
     for item in twins:
         for length in range(1, len(item.context) + 1):
-            start = item.role, item.name, item.context[:length]
+            start = item.role, item.name, item.hint, item.context[:length]
             shared[start] = shared.get(start, 0) + 1
     for item in twins:
+        kind = item.role, item.name, item.hint
         for length in range(1, len(item.context)):
             # A row's number stays where it is when rows move, so it is not enough.
             worded = any(map(str.isalpha, "".join(item.context[:length])))
-            if worded and shared[item.role, item.name, item.context[:length]] == 1:
+            if worded and shared[*kind, item.context[:length]] == shared[*kind, item.context]:
                 item.context = item.context[:length]
                 break

@@ -8,7 +8,7 @@ VALUE = 300
 
 
 def label(item: Item) -> str:
-    return f"{item.role} {quote(item.name)}" if item.name else item.role
+    return f"{item.role} {quote(item.name, 40 * item.brief)}" if item.name else item.role
 
 
 def line(item: Item, ref: str = "", *, wanted: str | None = None) -> str:

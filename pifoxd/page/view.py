@@ -19,6 +19,10 @@ class Shown(NamedTuple):
     left_out: int = 0  # changes or matches that did not fit
 
 
+def _cut(line: Item, most: int) -> Item:
+    return replace(line, name=line.name[: most - 1] + "…") if len(line.name) > most else line
+
+
 class View:
     def __init__(self, first_ref: int = 1) -> None:
         self.refs = Refs(first_ref)
@@ -63,7 +67,7 @@ class View:
         lines = self.within(page, part)
         if isinstance(part, Part):
             return Shown(self._fit(lines, room, by_view=False, end=part.end).rows)
-        rows = []
+        rows: list[str] = []
         for at in range(max(offset - 1, 0), len(lines)):
             if (room := room - render.size(lines[at])) < 0:
                 return Shown(rows, at + 1, left_out=len(lines) - at)
@@ -94,8 +98,8 @@ class View:
             for at in new:
                 # Long text around a match is cut short.
                 line = lines[at]
-                if at not in hits and line.role == "text" and len(line.name) > 100:
-                    line = replace(line, name=line.name[:99] + "…")
+                if at not in hits and line.role == "text":
+                    line = _cut(line, 100)
                 rows.append(self._row(line, wanted=wanted if at in hits else None))
                 room -= len(rows[-1].encode()) + 5
             printed.update(new)
@@ -106,29 +110,29 @@ class View:
         lines = page.lines
         if not self._known:
             return self.first(page, room)
-        signs, removed = diff.compare(self._known, lines, self._shown)
+        signs, removed, moved = diff.compare(self._known, lines, self._shown)
         signs |= {at: "~" for at, line in enumerate(lines) if line.acts and not self._current(line)}
         added = sum(sign == "+" for sign in signs.values())
         if len(removed) > REMOVED and added * 2 > len(lines):
             return self.first(page, room)
         holders = parents(lines)
         before, self._known = self._known, {line.key: line for line in lines}
-        told = [line for line in removed if line.key in self._shown][:REMOVED]
+        told = diff.outermost(before, [line for line in removed if line.key in self._shown])[:REMOVED]
         self._shown &= self._known.keys()
-        rows = ["- " + render.line(replace(line, name=line.name[:80], value="", options=())) for line in told]
-        if len(removed) > len(told):
-            rows.append(f"- {len(removed) - len(told)} {'more ' * bool(told)}lines")
+        rows = ["- " + render.line(replace(_cut(line, 80), value="", options=())) for line in told]
+        if rest := len(removed) - len(told):
+            rows.append(f"- {rest} {'more ' * bool(told)}line{'s' * (rest > 1)}")
         room -= sum(len(row.encode()) + 1 for row in rows)
         chosen: dict[int, str] = {}
         for at in sorted(signs, key=lambda at: abs(lines[at].away)):
-            holder = holders[at]
-            cost = render.size(lines[at]) + (render.size(lines[holder]) if holder >= 0 else 0) + 4
-            if cost > room:
+            # Where a line is: in its holder, and if it has moved, after the line before it.
+            wanted = {at, at - (at in moved)}
+            if (signs[at] == "+" or at in moved) and lines[holders[at]].name:
+                wanted.add(holders[at])
+            new = [one for one in wanted if one >= 0 and one not in chosen and lines[one].role != "more"]
+            if (room := room - sum(render.size(lines[one]) + 2 for one in new)) < 0:
                 break
-            room -= cost
-            chosen[at] = signs[at]
-            if holder >= 0 and signs[at] == "+" and lines[holder].name:
-                chosen.setdefault(holder, signs.get(holder, " "))
+            chosen |= {one: signs.get(one, " ") for one in new}
         for at, sign in sorted(chosen.items()):
             line = lines[at]
             if line.key in self._shown and line.key in before and before[line.key].options == line.options:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Protocol
 
 from pifoxd.browser.base import Browser, Page
 from pifoxd.config import Settings
 from pifoxd.errors import ToolError
+from pifoxd.policy.named import Named
 from pifoxd.tabs.tab import Tab
 from pifoxd.tabs.tabs import Tabs
 from pifoxd.web.reader import Reader
@@ -26,6 +28,8 @@ class Caller(Protocol):
 
     @property
     def settings(self) -> Settings: ...
+    @property
+    def named_secrets(self) -> Named: ...
     def status(self) -> dict[str, Any]: ...
     def switch_on(self, tools: Iterable[str]) -> None: ...
     async def shut_down(self) -> tuple[bool, list[str]]: ...
@@ -54,7 +58,8 @@ class Call:
         """`did` as a sentence. Among several steps, a ref is name enough."""
         if len(self.did) <= 2:
             return " ".join(f"{one}." for one in self.did)
-        short = (_LABELLED.sub(r"\1", one) for one in self.did)
+        runs = [(_LABELLED.sub(r"\1", one), len(list(same))) for one, same in groupby(self.did)]
+        short = (one + f" {times} times" * (times > 1) for one, times in runs)
         return f"Ran {len(self.did)} steps: {', '.join(one[0].lower() + one[1:] for one in short)}."
 
     async def page(self) -> Page:
