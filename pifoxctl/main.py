@@ -14,6 +14,13 @@ COMMANDS = {
         "tools": "List the tools, or show one's arguments",
         "call": "Run any tool with JSON arguments",
     },
+    "Logins": {
+        "login": "Sign in yourself, in a visible window",
+        "cookies": "Import cookies from a file, or from your everyday browser",
+        "profiles": "List, export or delete profiles",
+        "authorize": "Let a session use a locked profile",
+        "revoke": "Lock a session out of the browser",
+    },
     "Daemon": {
         "status": "Show the daemon, the browser server and each session's tabs",
         "start": "Start the browser server",

@@ -15,10 +15,21 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from pifoxd.policy import hosts
+
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
 Millis = Annotated[int, Meta(ge=0)]
 HttpUrl = Annotated[str, Meta(pattern=r"^https?://([^\s/]*@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/\S*)?$")]
 Key = Annotated[str, Meta(pattern=r"^[ -~]+$")]
+
+
+class Secret(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    site: str
+    value: Annotated[str, Meta(min_length=4, max_length=1000)]
+    any_field: bool = False
+
+    def __post_init__(self) -> None:
+        hosts.site(self.site)
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -44,6 +55,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     memory_budget_mb: Annotated[int, Meta(ge=1)] = 4096
     allow_hosts: tuple[str, ...] = ()
     deny_hosts: tuple[str, ...] = ()
+    blocked_networks: tuple[str, ...] = hosts.METADATA_NETWORKS
+    locked_profiles: tuple[Name, ...] = ()
+    secrets: dict[str, Secret] = {}
     upload_folders: tuple[Path, ...] = ()
     search_provider: tuple[str, ...] = ()
     kagi_token: str | None = None
@@ -55,6 +69,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     duckduckgo_url: HttpUrl = "https://html.duckduckgo.com/html/"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
+    @property
+    def rules(self) -> hosts.Rules:
+        return hosts.rules(self.allow_hosts, self.deny_hosts, self.blocked_networks)
+
 
 DEFAULT_PORT = 9377
 FOREIGN = {
@@ -63,13 +81,14 @@ FOREIGN = {
     "searxng_url": "PI_SEARCH_SEARXNG_URL",
     "openai_key": "OPENAI_API_KEY",
 }
-SECRET = {"access_key", "api_key", "kagi_token", "openai_key"}
+SECRET = {"secrets", "access_key", "api_key", "kagi_token", "openai_key"}
 MAX_FILE = 1 << 20
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
 _PATTERNS = {
     HttpUrl: "Expected an address that starts with http:// or https://, such as http://host:9377",
     Key: "Expected plain ASCII text, as it goes into an HTTP header",
 }
+_HOST_LISTS = ("allow_hosts", "deny_hosts", "blocked_networks")
 _SWITCH = {"yes": True, "on": True, "no": False, "off": False}
 
 
@@ -162,8 +181,13 @@ def _convert(key: str, raw: object, where: str, base: Path) -> Any:
         return (base / Path(text).expanduser()).absolute()
 
     try:
-        return msgspec.convert(raw, kind, strict=False, dec_hook=to_path)
-    except msgspec.ValidationError as error:
+        if key == "secrets" and isinstance(raw, str):
+            return msgspec.json.decode(raw, type=kind)
+        value = msgspec.convert(raw, kind, strict=False, dec_hook=to_path)
+        for text in value if key in _HOST_LISTS else ():
+            hosts.pattern(text)
+        return value
+    except (msgspec.DecodeError, ValueError) as error:
         choices = kind.__args__ if getattr(kind, "__origin__", None) is Literal else ()
         hint = f" Use one of: {', '.join(choices)}." if choices else ""
         plain = (text for shape, text in _PATTERNS.items() if kind in (shape, shape | None))

@@ -12,7 +12,7 @@ import trio
 
 from pifoxd import config, logs
 from pifoxd.errors import ToolError
-from pifoxd.rpc import claim, control, mcp, messages, stateless  # noqa: F401
+from pifoxd.rpc import claim, control, logins, mcp, messages, stateless  # noqa: F401
 from pifoxd.rpc.connection import Connection
 from pifoxd.rpc.peer import Peer
 from pifoxd.sessions.sessions import Sessions
@@ -61,6 +61,9 @@ class Daemon:
         kept = msgspec.structs.replace(new, **{key: old[key] for key in _FIXED})
         self.sessions.config = config.Config(kept, loaded.sources)
         logs.set_level(new.log_level)
+        self.sessions.enforce_locks()
+        if {"allow_hosts", "deny_hosts", "blocked_networks"} & {*changed}:
+            self.sessions.supervisor.stop_soon("the host rules changed")  # Tabs reopen under the new ones.
         self.sessions.supervisor.forgive()
         waiting = _FIXED if self.sessions.supervisor.down else _FIXED + _AT_START
         log.info("reloaded", changed=",".join(changed))
@@ -133,5 +136,6 @@ class Daemon:
             # After a crash it stays a while, so that status can tell of it and the back-off holds.
             grace = self.sessions.settings.linger_ms / 1000 if supervisor.broke else 0
             unused_since = max(self._used_at, supervisor.ended_at + grace)
-            if not self.peers and supervisor.down and trio.current_time() - unused_since > UNUSED_SECONDS:
+            needed = self.peers or self.sessions.grants.held
+            if not needed and supervisor.down and trio.current_time() - unused_since > UNUSED_SECONDS:
                 return self.exit()

@@ -21,6 +21,8 @@ from pifoxd import wire
 from pifoxd.browser.activity import Activity, Event
 from pifoxd.errors import ToolError
 from pifoxd.page.quote import quote
+from pifoxd.policy.guard import Guard
+from pifoxd.policy.hosts import METADATA_NETWORKS, Rules
 
 T = TypeVar("T")
 HUNG_SECONDS = 3
@@ -98,20 +100,39 @@ class Page(ABC):
     def __init__(self, browser: "Browser") -> None:
         self.browser = browser
         self.activity = Activity()
+        self.guard = Guard(browser.rules)
         self.on_event: Callable[[str, Event], None] = lambda name, event: None
         self.on_popup: Callable[[Page], None] = lambda popup: popup.close()
 
     def record(self, name: str, event: Event) -> None:
+        if not self.activity.fate and self.guard.objects_to(name, event):
+            return self._abandon()
+        if self.guard.reason and name not in ("closed", "lost"):
+            return None
         self.activity.record(name, event)
-        self.on_event(name, event)
+        return self.on_event(name, event)
+
+    def _abandon(self) -> None:
+        self.activity.record("lost", Event())
+        self.close()
+
+    async def vet(self) -> None:
+        """Raises `blocked` if the page has reached a host that it may not."""
+        if await self.guard.look_up() and not self.activity.fate:
+            self._abandon()
+        self.guard.check()
 
     async def script(self, kind: type[T], name: str, *args: object, frame: int = 0) -> T:
         """Calls a function that `script/main.js` lists."""
-        return wire.decode(await self.run_script(frame, arguments((name, *args))), kind)
+        answer = await self.run_script(frame, arguments((name, *args)))
+        await self.vet()
+        return wire.decode(answer, kind)
 
     async def snippet(self, kind: type[T], name: str, *args: object, own_world: bool = True) -> T:
         """Runs `snippets/NAME.js`, which answers with JSON text."""
-        return wire.decode(await self.evaluate(snippet(name, *args), own_world=own_world), kind)
+        answer = await self.evaluate(snippet(name, *args), own_world=own_world)
+        await self.vet()
+        return wire.decode(answer, kind)
 
     async def refetch(self, request: Event) -> bytes:
         """A response's bytes, asked for again from within the page, and from the cache if they are there."""
@@ -204,6 +225,7 @@ class Page(ABC):
 
 class Browser(ABC):
     alive = True
+    rules = Rules((), (), METADATA_NETWORKS)
     error: str | None = None  # why the last tab could not open
 
     @abstractmethod
@@ -231,7 +253,7 @@ class Browser(ABC):
         return []
 
     async def drop(self, profile: str) -> None:
-        """Closes a profile's pages, and has the browser forget it."""
+        """Closes a profile's pages, and deletes its logins."""
         unsupported("delete profiles")
 
     def take_notices(self, profile: str) -> list[str]:

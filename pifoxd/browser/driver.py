@@ -14,6 +14,7 @@ from pifoxd.browser.base import Asked, Browser, Gone, Moved, Page, Refused, Spot
 from pifoxd.browser.link import Link, Message, Waiter
 from pifoxd.changes import Changes
 from pifoxd.errors import ToolError
+from pifoxd.policy.guard import refusal
 
 log = structlog.get_logger()
 PROBE_SECONDS = 2
@@ -48,7 +49,7 @@ class DriverPage(Page):
 
     def _stopped(self, in_document: bool) -> Exception | None:
         if self.activity.fate:
-            return Gone()
+            return refusal(self.guard.reason) if self.guard.reason else Gone()
         if self.activity.dialog:
             return Asked()
         return Moved() if in_document and self.activity.leaving else None
@@ -301,7 +302,8 @@ class Driver(Browser):
         if message.event == "popup":
             popup = self._track(message.data.id)
             popup.activity.url = message.data.url
-            page.on_popup(popup) if page else popup.close()
+            popup.record("reached", Event(url=message.data.url, kind="document", text=message.data.text))
+            page.on_popup(popup) if page and not popup.activity.fate else popup.close()
         if page:
             page.record(message.event, message.data)
             if page.activity.fate:

@@ -89,7 +89,7 @@ def from_json(value: object, suffix: str | None = None) -> Found:
             if url.scheme not in ("http", "https") or not (host := host_name(url.hostname or "")):
                 raise ValueError
             msgspec.json.encode(one)  # fails on half a character
-            if not suffix or within(host, _suffix(suffix)):
+            if not suffix or within(host, domain_of(suffix)):
                 found.origins.append(Origin(f"{url.scheme}://{url.netloc.lower()}", one.local_storage))
     except ValueError:
         raise ToolError(
@@ -118,7 +118,7 @@ def _lines(text: str) -> Iterator[tuple[int, object]]:
 
 
 def _collect(found: Found, entries: Iterable[tuple[int, object]], suffix: str | None) -> Found:
-    wanted, now = suffix and _suffix(suffix), time.time()
+    wanted, now = suffix and domain_of(suffix), time.time()
     latest: dict[tuple[object, ...], int] = {}
     for count, (number, entry) in enumerate(entries, 1):
         if count > MAX_ENTRIES:
@@ -143,7 +143,7 @@ def _collect(found: Found, entries: Iterable[tuple[int, object]], suffix: str | 
     return found
 
 
-def _suffix(text: str) -> str:
+def domain_of(text: str) -> str:
     if not (host := _host(text.strip().removeprefix("*"))):
         raise ToolError("invalid_arguments", "The domain must be a host name, such as example.com.")
     return host

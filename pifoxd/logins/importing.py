@@ -1,6 +1,7 @@
 """Puts what a cookie file held into a profile, and says how that went."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -35,10 +36,12 @@ async def read(call: Call, text: str, suffix: str | None) -> Found:
     return await trio.to_thread.run_sync(cookie_file.read, path, suffix, abandon_on_cancel=True)
 
 
-async def apply(call: Call, found: Found) -> tuple[str, Imported]:
+async def apply(call: Call, found: Found, remove: Sequence[Cookie] = ()) -> tuple[str, Imported]:
     origins, notes = 0, []
-    if found.cookies or found.origins:
+    if found.cookies or found.origins or remove:
         browser, profile = await call.browser(), call.session.profile
+        if remove:
+            await browser.add_cookies(profile, [one | {"expires": 1} for one in remove])
         numbers = list(found.cookies)
         for start in range(0, len(numbers), BATCH):
             await _add(browser, profile, found, numbers[start : start + BATCH])
@@ -61,7 +64,7 @@ async def apply(call: Call, found: Found) -> tuple[str, Imported]:
     if found.expired:
         lines.append(f"{done.expired} expired: {_places(found, found.expired)}.")
     lines += [f"{len(some)} refused ({reason}): {_places(found, some)}." for reason, some in refused.items()]
-    if not (done.imported or done.expired or found.elsewhere or found.origins):
+    if not (done.imported or done.expired or found.elsewhere or found.origins or remove):
         lines.append("No cookie in the file is usable; give a cookies.txt, or the JSON of an extension.")
         raise ToolError("invalid_arguments", " ".join(lines), **msgspec.to_builtins(done))
     return " ".join(lines + notes), done

@@ -109,6 +109,8 @@ class Rules:
     def url(self, url: str) -> str | None:
         if found := endpoint(url):
             return self.host(*found)
+        if url.lower().startswith("http"):
+            return "that is no valid host"
         return None if _OWN_PAGES.match(url) else "only http and https pages can be opened"
 
     def address(self, address: str, port: int) -> str | None:
@@ -125,3 +127,26 @@ class Rules:
         if self._allow and not any(one.matches(host, port) for one in self._allow):
             return f"{host} is not in `allow_hosts`"
         return self.address(_KNOWN.get(host, host), port)
+
+
+@functools.lru_cache(4)
+def rules(allow: tuple[str, ...], deny: tuple[str, ...], networks: tuple[str, ...]) -> Rules:
+    return Rules(allow, deny, networks)
+
+
+def site(text: str) -> tuple[str, bool, str, int]:
+    """A secret's site as scheme, whether subdomains count, host and port. Raises ValueError."""
+    scheme, _, rest = text.strip().rpartition("://")
+    wide, scheme = rest.startswith("*."), scheme.lower() or "https"
+    found = endpoint(f"{scheme}://{rest.removeprefix('*.')}")
+    if not found or scheme not in ("http", "https"):
+        raise ValueError("`site` must be like example.com, *.example.com or http://localhost:3000")
+    return scheme, wide, *found
+
+
+def is_site(text: str, origin: str) -> bool:
+    scheme, wide, host, port = site(text)
+    found = endpoint(origin)
+    if not found or not origin.startswith(f"{scheme}:") or found[1] != port:
+        return False
+    return within(found[0], host) if wide else found[0] == host

@@ -56,13 +56,16 @@ async def run(
         ]
         outcome = "ok"
     except Exception as failure:
-        error = _as_error(failure)
+        error = as_error(failure)
         result, outcome = _failed(error, call), error.code
     text = result["content"][0]
     if warning := tool.effect != "local" and session.save():
         text["text"] = f"{warning}\n{text['text']}"
     if (running := sessions.supervisor.running) and (notices := running.take_notices(session.profile)):
         text["text"] = "\n".join([*notices[:5], text["text"]])
+    if session.settings.secrets:
+        hide = session.named_secrets.hide
+        text["text"], result["structuredContent"] = hide(text["text"]), hide(result["structuredContent"])
     text["text"] = _bounded(text["text"], session.settings.home)
     if tool.effect != "local":
         log.info(
@@ -80,6 +83,8 @@ async def _guarded(
 ) -> Reply[Any]:
     if tool.effect == "local":
         return await tool.handler(call, args)
+    if locked := session.refusal():
+        raise locked
     if len(session.calls) >= MAX_CALLS:
         raise ToolError("limit", f"This session has {MAX_CALLS} calls waiting; let them finish first.")
     tab = call.own_tab = session.tabs.find(args.tab_id) if isinstance(args, TabArgs) else None
@@ -118,6 +123,8 @@ async def _guarded(
         raise ToolError(
             "outcome_unknown", f"The call {why} after its input was sent; look before you repeat it."
         )
+    if locked := session.refusal():
+        raise locked
     waiting = "" if began else " behind other calls on its tab"
     raise ToolError("timeout", f"The call {why}{waiting}; try again, and a page that hangs will be reopened.")
 
@@ -139,13 +146,15 @@ async def _at_most_once(tool: Tool, args: Args, call: Call) -> Reply[Any]:
     )
 
 
-def _as_error(failure: Exception) -> ToolError:
+def as_error(failure: Exception) -> ToolError:
     while isinstance(failure, ExceptionGroup):
         failure = failure.exceptions[0]
     if isinstance(failure, ToolError):
         return failure
     if isinstance(failure, Asked | Moved | Refused):
         return failure.as_error()
+    if isinstance(failure, Gone):
+        return ToolError("unavailable", "The browser was lost meanwhile; try again.")
     if isinstance(failure, OSError):
         return ToolError(
             "storage", f"{failure.filename or 'A file'}: {failure.strerror}; mend that and try again."

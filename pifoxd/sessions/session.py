@@ -7,6 +7,8 @@ import structlog
 import trio
 
 from pifoxd.config import Settings
+from pifoxd.errors import ToolError
+from pifoxd.policy.named import Named
 from pifoxd.sessions import store
 from pifoxd.tabs.tab import SavedTab
 from pifoxd.tabs.tabs import Tabs
@@ -43,6 +45,14 @@ class Session:
     def holds_pages(self) -> bool:
         return any(tab.live for tab in self.tabs)
 
+    @property
+    def named_secrets(self) -> Named:
+        return self.sessions.named_secrets
+
+    def refusal(self) -> ToolError | None:
+        """Why this session may not use the browser now."""
+        return self.sessions.grants.refusal(self.settings, self.name, self.profile)
+
     def switch_on(self, tools: Iterable[str]) -> None:
         if new := set(tools) - self.extra_tools:
             self.extra_tools |= new
@@ -78,7 +88,9 @@ class Session:
         return self.sessions.status(only=self)
 
     def describe(self, *, with_tabs: bool) -> dict[str, Any]:
-        hide = self.tabs.secrets.hide
+        def hide(text: str) -> str:
+            return str(self.named_secrets.hide(self.tabs.secrets.hide(text)))
+
         tabs = [
             {"tabId": tab.id, "url": hide(tab.url), "title": hide(tab.title), "open": bool(tab.live)}
             for tab in self.tabs
@@ -87,6 +99,7 @@ class Session:
             "name": self.name,
             "profile": self.profile,
             "client": self.client,
+            "locked": bool(self.refusal()),
             "connections": len(self.connections),
             "calls": len(self.calls),
             "idle": 0.0 if self.calls else round(trio.current_time() - self.active_at, 1),

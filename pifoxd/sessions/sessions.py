@@ -4,6 +4,7 @@ import math
 import os
 import secrets
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import psutil
@@ -12,9 +13,13 @@ import trio
 
 import pifoxctl
 from pifoxd import files
+from pifoxd.browser.base import Browser, Gone, Refused
 from pifoxd.config import Config, Settings
 from pifoxd.errors import ToolError
+from pifoxd.logins import profiles
+from pifoxd.policy.named import Named
 from pifoxd.sessions import store
+from pifoxd.sessions.grants import Grants
 from pifoxd.sessions.session import Session
 from pifoxd.supervisor.supervisor import Supervisor
 from pifoxd.web.reader import Reader
@@ -31,6 +36,9 @@ class Sessions:
         self.config = config
         self.supervisor = Supervisor(lambda: self.settings)
         self.reader = Reader(config.settings.home)
+        self.grants = Grants(config.settings.home)
+        self._named = Named(config.settings.secrets)
+        self._holds = 0
         self.last_profile = config.settings.user_id
         self._sessions: dict[str, Session] = {}
         self._started_at = self.active_at = trio.current_time()
@@ -42,6 +50,12 @@ class Sessions:
     def settings(self) -> Settings:
         return self.config.settings
 
+    @property
+    def named_secrets(self) -> Named:
+        if self._named.secrets is not self.settings.secrets:
+            self._named = Named(self.settings.secrets)
+        return self._named
+
     def __iter__(self) -> Iterator[Session]:
         return iter(list(self._sessions.values()))
 
@@ -49,13 +63,18 @@ class Sessions:
         if name and (session := self._sessions.get(name)):
             if not session.named:
                 raise ToolError("invalid_arguments", f"`session` {name!r} belongs to another connection.")
+            profile = profiles.chosen(profile, session.profile)
             if profile and profile != session.profile:
                 self._check_free(name, session.profile, busy=bool(session.calls or list(session.tabs)))
+                self._drop_throwaway(session)
                 session.profile = profile
             return session
         if len(self._sessions) >= MAX_SESSIONS:
             raise ToolError("limit", f"There are {MAX_SESSIONS} sessions already; run `pifoxctl cleanup`.")
         saved = store.read(self.settings.home, name) if name else None
+        profile = profiles.chosen(
+            profile or (None if saved else self.settings.user_id), saved and saved.profile
+        )
         if saved and profile:
             self._check_free(saved.session, saved.profile, busy=profile != saved.profile)
         profile = profile or (saved.profile if saved else self.settings.user_id)
@@ -76,9 +95,43 @@ class Sessions:
         for tab in session.tabs:
             tab.park() if session.named else session.tabs.close(tab)
         session.save()
+        self._drop_throwaway(session)
         self.note_leaving(session)
         if not session.connections:
             self._sessions.pop(session.name, None)
+            if not session.named:
+                self.grants.forget(session.name)
+
+    def enforce_locks(self) -> None:
+        """Ends the calls and closes the pages of sessions that have lost their right to them."""
+        for session in self:
+            if (session.present or session.calls) and session.refusal():
+                for call in session.calls:
+                    call.cancel()
+                for tab in session.tabs:
+                    tab.park()
+                self.note_leaving(session)
+
+    @contextmanager
+    def kept_up(self) -> Iterator[None]:
+        """No idle stop comes during work that is no tool call."""
+        self._holds += 1
+        try:
+            yield
+        finally:
+            self._holds -= 1
+            self.active_at = self._left_at = trio.current_time()
+
+    def _drop_throwaway(self, session: Session) -> None:
+        async def drop(browser: Browser, profile: str) -> None:
+            with suppress(Gone, Refused, ToolError):
+                await browser.drop(profile)
+
+        if profiles.is_throwaway(session.profile):
+            if self.last_profile == session.profile:
+                self.last_profile = self.settings.user_id
+            if browser := self.supervisor.running:
+                browser.spawn(drop, browser, session.profile)
 
     def note_leaving(self, session: Session) -> None:
         if session.present:
@@ -89,7 +142,12 @@ class Sessions:
         self.active_at, self._left_at = trio.current_time(), math.inf
 
     def stops_at(self) -> float | None:
-        if self.settings.keep_alive or not self.supervisor.running or any(one.calls for one in self):
+        if (
+            self.settings.keep_alive
+            or self._holds
+            or not self.supervisor.running
+            or any(one.calls for one in self)
+        ):
             return None
         idle = max(self.active_at, self.supervisor.started_at) + self.settings.idle_shutdown_ms / 1000
         if any(one.present for one in self):
@@ -120,6 +178,7 @@ class Sessions:
         while True:
             await trio.sleep(TICK if self.supervisor.running else 1)
             now = trio.current_time()
+            self.enforce_locks()
             for session in self:
                 if session.calls:
                     continue

@@ -59,7 +59,15 @@ async def _use(
     from pifoxd.browser.stock import Stock
 
     browser = Stock(rest, settings.adopted_tabs, nursery)
+    browser.rules = settings.rules
     try:
+        if browser.rules.listed:
+            message = (
+                f"`allow_hosts` and `deny_hosts` cannot be enforced on the adopted camofox at {rest.url}"
+            )
+            raise ToolError(
+                "blocked", f"{message}; unset them, or let PiFox start its own server on a free `port`."
+            )
         yield Server(browser, rest.url, pid, adopted=True)
     finally:
         # A tab that is still busy by then is left to the server's own time limits.

@@ -14,6 +14,7 @@ from pifoxd.errors import ToolError
 from pifoxd.page import render
 from pifoxd.page.items import TOP, Frame, Item
 from pifoxd.page.quote import quote
+from pifoxd.policy.named import Named
 from pifoxd.tabs import aiming, loading, looking
 from pifoxd.tabs.aiming import Aimed, Need
 from pifoxd.tabs.secrets import Secrets
@@ -48,7 +49,10 @@ class Scrolled(msgspec.Struct):
 class Hand:
     """Runs steps in one tab. Each action's method gives a few words on what it did."""
 
-    def __init__(self, tab: Tab, page: Page, secrets: Secrets, uploadable: Callable[[str], Path]) -> None:
+    def __init__(
+        self, tab: Tab, page: Page, secrets: Secrets, uploadable: Callable[[str], Path], named: Named
+    ) -> None:
+        self._named = named
         self.tab, self.page = tab, page
         self._secrets, self._uploadable = secrets, uploadable
         self._last = True
@@ -168,6 +172,14 @@ class Hand:
 
         async def send(aimed: Aimed) -> None:
             spot, facts = aimed
+            if step.secret:
+                value = self._named.release(step.text, facts.origin, masked=facts.secret)
+                # In the checked document itself: keys would go wherever the focus is by then.
+                if not await self.page.script(bool, "insertAimed", value, frame=spot.frame):
+                    raise ToolError(
+                        "stale_ref", "The page was replaced, so nothing was typed; take a snapshot."
+                    )
+                return
             if facts.secret:
                 self._secrets.add(step.text)
             if facts.kind == "select":

@@ -32,6 +32,7 @@ class Settled(NamedTuple):
 
 async def load(page: Page, url: str) -> list[str]:
     """Goes to an address and lets it settle. Gives notes on what is still loading."""
+    page.guard.admit(url)
     mark = page.activity.mark()
     try:
         with trio.fail_after(FIRST_BYTE_SECONDS):
@@ -42,6 +43,7 @@ async def load(page: Page, url: str) -> list[str]:
     except (Asked, Moved):
         pass
     except Refused as error:
+        await page.vet()
         if "interrupted by another navigation" not in str(error):
             # The browser's error page comes a moment later, and would cut off the next navigation.
             await page.activity.until(lambda: page.activity.commits > mark.commits, 0.3)
@@ -52,6 +54,7 @@ async def load(page: Page, url: str) -> list[str]:
             raise ToolError(
                 "navigation_failed", f"{address(url)} did not load ({reason}); check the address."
             ) from None
+    await page.vet()
     return (await settle(page, mark, acted=False)).notes
 
 

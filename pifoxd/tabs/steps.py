@@ -15,6 +15,7 @@ Action = Literal[
 ]  # fmt: skip
 DIRECTIONS = {"down": (0, 1), "up": (0, -1), "right": (1, 0), "left": (-1, 0)}
 Pixels = Annotated[float, Meta(ge=-10_000_000, le=10_000_000)]
+IsSecret = Annotated[bool, Meta(description="text names a stored secret")]
 
 
 class Step(msgspec.Struct, forbid_unknown_fields=True):
@@ -29,6 +30,7 @@ class Step(msgspec.Struct, forbid_unknown_fields=True):
     ] = ""
     values: Annotated[list[str], Meta(description="Several options or files")] = []
     keys: Annotated[bool, Meta(description="type: press real keys")] = False
+    secret: IsSecret = False
     x: Annotated[Pixels | None, Meta(description="Point in the viewport, or in the element")] = None
     y: Pixels | None = None
     to: Annotated[str | None, Meta(description="drag: ref or selector to drop on")] = None
@@ -73,6 +75,10 @@ def check(steps: list[Step]) -> None:
         enough, needs = _NEEDS.get(step.action, (lambda _: True, ""))
         if not enough(step):
             raise ToolError("invalid_arguments", f"{where} needs {needs}.")
+        if step.secret and not (step.action == "type" and step.targeted):
+            raise ToolError(
+                "invalid_arguments", f"{where} cannot take `secret`: only typing by `ref` or `selector` can."
+            )
         if step.ref and step.selector:
             raise ToolError("invalid_arguments", f"{where} takes `ref` or `selector`, not both.")
         if (step.x is None) != (step.y is None):

@@ -96,6 +96,8 @@ class Tabs:
             tab.suspect = False
             return page
         why = "its page had stopped responding" if page else "its page had been closed or lost"
+        if tab.page and tab.page.guard.reason:
+            why = f"its page went where it may not ({tab.page.guard.reason})"
         saved = tab.saved()
         try:
             page = await self.blank(tab, browser, profile)

@@ -24,6 +24,7 @@ class Click(TabArgs):
 class Type(Click, kw_only=True):
     text: str
     press_enter: bool = False
+    secret: steps.IsSecret = False
 
 
 class Scroll(TabArgs):
@@ -42,9 +43,13 @@ def _need_target(args: Click) -> None:
 
 async def _run(call: Call, plan: list[Step]) -> Reply[Seen]:
     steps.check(plan)
+    named = call.session.named_secrets
+    for step in plan:
+        if step.secret:
+            named.find(step.text)
     page = await call.page()
     secrets = call.tabs.secrets
-    hand = Hand(call.tab, page, secrets, call.uploadable)
+    hand = Hand(call.tab, page, secrets, call.uploadable, named)
     for number, step in enumerate(plan, 1):
         try:
             call.did.append(secrets.hide_quoted(await hand.run(step, last=number == len(plan))))
@@ -73,7 +78,7 @@ async def type_text(call: Call, args: Type) -> Reply[Seen]:
     """Replace a field's text, by ref or selector. Gives what changed."""
     _need_target(args)
     enter = [Step("press", text="Enter")] * args.press_enter
-    return await _run(call, [Step("type", args.ref, args.selector, args.text), *enter])
+    return await _run(call, [Step("type", args.ref, args.selector, args.text, secret=args.secret), *enter])
 
 
 @tool("camofox_scroll", "move")

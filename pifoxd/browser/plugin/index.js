@@ -1,5 +1,5 @@
 // The driver: Playwright's primitives and events, for the daemon. It decides nothing.
-import { playwright } from './boot.js';
+import { playwright, proxyPrefs } from './boot.js';
 import { send, serve } from './link.js';
 import { keepers, keepLogins } from './logins.js';
 import { apply, install, pageOps, track } from './pages.js';
@@ -12,12 +12,22 @@ export function register(_app, ctx) {
   ctx.events.on('server:shutdown', () => (stopping = true));
 
   keepLogins(ctx);
+  /** @type {Map<string, Promise<void>>} */
+  const dropping = new Map();
+  const server = process.env.PIFOX_PROXY;
+  if (server) {
+    ctx.events.on('session:creating', (/** @type {any} */ { contextOptions }) => (contextOptions.proxy = { server }));
+    ctx.events.on('browser:launching', (/** @type {any} */ { options }) => {
+      options.firefoxUserPrefs = { ...options.firefoxUserPrefs, ...proxyPrefs };
+    });
+  }
 
   // A round trip to the browser itself, since /health stays 200 when it is dead or frozen.
   const ping = async () => void (await probe.cookies());
 
   /** @param {string} profile */
   async function session(profile) {
+    await dropping.get(profile);
     const found = await ctx.getSession(profile);
     // camofox reaps a session that holds no lease.
     if (!found.pageLeases.size) found.pageLeases.add({ page: null });
@@ -51,7 +61,15 @@ export function register(_app, ctx) {
       await keepers.get(profile)?.storage.change(origin, items);
     },
     saveLogins: ({ profile, cookies }) => keepers.get(profile)?.saveNow(cookies) ?? [],
-    drop: ({ profile }) => ctx.destroySession(profile),
+    async drop({ profile }) {
+      const dropped = session(profile).then(async () => {
+        const keeper = keepers.get(profile);
+        await ctx.destroySession(profile);
+        await keeper?.shelf.erase();
+      });
+      dropping.set(profile, dropped.catch(() => {}));
+      await dropped.finally(() => dropping.delete(profile));
+    },
   };
 
   ctx.events.once('server:started', () =>

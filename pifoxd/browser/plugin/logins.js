@@ -1,7 +1,7 @@
 // Keeps each profile's logins on disk. It lives in the server, which must save even when the daemon is gone.
 import { Cookies } from './cookies.js';
 import { send } from './link.js';
-import { NoShelf, Shelf, within } from './shelf.js';
+import { Shelf, within } from './shelf.js';
 import { Storage } from './storage.js';
 
 const TICK_MS = 700;
@@ -16,7 +16,7 @@ class Keeper {
   constructor(profile, session) {
     const tell = (/** @type {string} */ text) => send({ event: 'notice', data: { kind: profile, text } });
     const kept = !profile.startsWith('throwaway:');
-    const shelf = kept ? new Shelf(profile, tell) : new NoShelf(profile, tell);
+    const shelf = (this.shelf = new Shelf(profile, tell, kept));
     const cookies = (this.cookies = new Cookies(session.context, shelf));
     const storage = (this.storage = new Storage(session, shelf, () => (cookies.signalled = true)));
     this.began = performance.now();

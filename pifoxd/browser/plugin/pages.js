@@ -18,6 +18,8 @@ export const install = (source) => (script = source);
 // The lock file pins the version that `inner` reaches into.
 export const inner = (/** @type {any} */ outer) => outer._connection.toImpl(outer);
 export const world = (/** @type {any} */ frame) => frame._utilityContext();
+// Known with the response, so unlike `serverAddr()` this is reported before any of the body can be.
+const addressOf = async (/** @type {any} */ response) => (await response?._serverAddrPromise)?.ipAddress ?? '';
 const scripted = new WeakSet();
 
 /** @param {any} root @param {string} path such as `mouse.click` @param {unknown[]} args */
@@ -80,7 +82,19 @@ export function track(page, leases, closedAlone, keeper) {
   page.on('download', (download) =>
     emit('download', { id: keep(download), url: download.url().slice(0, 8192), text: download.suggestedFilename() }),
   );
-  page.on('popup', (popup) => emit('popup', { id: track(popup, leases, closedAlone, keeper), url: popup.url() }));
+  const reached = new Set();
+  page.on('response', async (response) => {
+    const text = await addressOf(inner(response));
+    const [url, kind] = [/^https?:\/\/[^/]*/.exec(response.url())?.[0], response.request().resourceType()];
+    const key = `${url} ${text || kind}`;
+    if (url && !reached.has(key) && reached.add(key)) emit('reached', { url, kind, text });
+  });
+  page.on('popup', async (popup) => {
+    const id = track(popup, leases, closedAlone, keeper);
+    // Its first answer came before there was a page to report it.
+    const first = inner(popup.mainFrame())._currentDocument.request?._existingResponse();
+    emit('popup', { id, url: popup.url(), text: await addressOf(first) });
+  });
   page.on('crash', () => emit('lost'));
   page.on('close', () => {
     leases.delete(lease);

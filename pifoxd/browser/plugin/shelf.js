@@ -9,8 +9,9 @@ export const digest = (/** @type {string} */ text) => createHash('sha256').updat
 const fileName = (/** @type {string} */ text) => `${text.replace(/[^\w-]+/g, '_').slice(0, 60)}-${digest(text).slice(0, 12)}`;
 
 export class Shelf {
-  /** @param {string} profile @param {(text: string) => void} tell */
-  constructor(profile, tell) {
+  /** @param {string} profile @param {(text: string) => void} tell @param {boolean} kept false: nothing is written */
+  constructor(profile, tell, kept) {
+    this.kept = kept;
     this.profile = profile;
     this.tell = tell;
     this.folder = join(String(process.env.PIFOX_PROFILES), fileName(profile));
@@ -52,6 +53,7 @@ export class Shelf {
 
   /** Whole or not at all. @param {string} path @param {object} content */
   async write(path, content) {
+    if (!this.kept) return;
     if (this.stuck.has(path)) throw new Error(`${path} is damaged and cannot be moved`);
     await fs.mkdir(dirname(path), { recursive: true, mode: 0o700 });
     const text = JSON.stringify({ version: VERSION, profile: this.profile, ...content });
@@ -64,15 +66,15 @@ export class Shelf {
     if (!this.stuck.has(path)) await fs.rm(path, { force: true });
   }
 
+  async erase() {
+    this.kept = false;
+    await fs.rm(this.folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+
   /** @param {string} path */
   async touch(path) {
     await fs.utimes(path, new Date(), new Date()).catch(() => {});
   }
-}
-
-/** For a throwaway profile. */
-export class NoShelf extends Shelf {
-  async write() {}
 }
 
 /** The promise's value, or undefined if it takes too long. @template T @param {number} ms @param {Promise<T>} promise */

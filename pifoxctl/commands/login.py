@@ -1,0 +1,52 @@
+"""Open a visible window in which you sign in, for a password, 2FA or a challenge.
+
+Close the window, or press Enter here, and agents on that profile have the login. Ctrl-C keeps nothing.
+"""
+
+import os
+import sys
+
+import trio
+
+from pifoxctl import terminal
+from pifoxctl.arguments import parse
+from pifoxctl.client import Client
+from pifoxctl.commands.cookies import send
+from pifoxctl.errors import PifoxError
+from pifoxd import config
+from pifoxd.errors import ToolError
+from pifoxd.logins import window
+from pifoxd.tabs import urls
+
+
+def run(argv: list[str]) -> int:
+    given = parse(argv, "login URL [--profile=NAME]", __doc__)
+    if sys.platform != "darwin" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        raise PifoxError(
+            "unavailable", "There is no display here. Use `ssh -X`, or `pifoxctl cookies import`."
+        )
+    try:
+        url = urls.web_address(given["url"])
+        with Client(profile=given.get("profile"), client="pifoxctl") as client:
+            client.request("pifox/save", {"profile": client.profile})
+        changes = trio.run(window.sign_in, config.load().settings, client.profile, url, _say, _enter)
+    except config.ConfigError as error:
+        raise PifoxError("unavailable", str(error)) from None
+    except ToolError as error:
+        raise PifoxError(error.code, error.message) from None
+    except BaseExceptionGroup as group:
+        raise KeyboardInterrupt if group.subgroup(KeyboardInterrupt) else group from None
+    if not (changes["remove"] or any(changes["state"].values())):
+        terminal.say("The site stored nothing new, so the profile is as it was.")
+        return 0
+    return send(changes, {"profile": client.profile})
+
+
+def _say(text: str) -> None:
+    terminal.say(text)
+    sys.stdout.flush()
+
+
+async def _enter() -> None:
+    if not await trio.to_thread.run_sync(os.read, 0, 1024, abandon_on_cancel=True):
+        await trio.sleep_forever()  # With no keyboard, only the window can end this.

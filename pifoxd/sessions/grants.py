@@ -1,0 +1,88 @@
+"""Who may use the browser: locked profiles, and what a person has granted or revoked.
+
+A grant lives in memory and a revocation on disk, so a restart can only take rights away. A grant holds its
+own end, and there are no timers.
+"""
+
+import hashlib
+import math
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import trio
+
+from pifoxd import files
+from pifoxd.config import Settings
+from pifoxd.errors import ToolError
+from pifoxd.logins import profiles
+
+
+class Grant(NamedTuple):
+    profile: str
+    # The first clock stands still while the machine sleeps, and the second can be set back.
+    ends: float
+    ends_by_calendar: float
+
+    @property
+    def left(self) -> float:
+        return min(self.ends - trio.current_time(), self.ends_by_calendar - time.time())
+
+
+class Grants:
+    def __init__(self, home: Path) -> None:
+        self._folder = home / "revoked"
+        self._revoked = {path.name for path in self._folder.glob("*")}
+        self._grants: dict[str, Grant] = {}
+
+    @property
+    def held(self) -> bool:
+        """Whether the daemon's exit would end a grant."""
+        return any(grant.left > 0 for grant in self._grants.values())
+
+    def refusal(self, settings: Settings, session: str, profile: str) -> ToolError | None:
+        if not (settings.locked_profiles or self._revoked) or not self.needed(settings, session, profile):
+            return None
+        grant = self._grants.get(session)
+        if grant and grant.profile == profile and grant.left > 0:
+            return None
+        why = (
+            "This session was locked out"
+            if _key(session) in self._revoked
+            else f"Profile {profile!r} is locked"
+        )
+        how = f"`/pifox authorize` in pi, or `pifoxctl authorize --session {session!r}`"
+        return ToolError("locked", f"{why}; ask the user to run {how}.")
+
+    def needed(self, settings: Settings, session: str, profile: str) -> bool:
+        return _key(session) in self._revoked or is_locked(settings, profile)
+
+    def authorize(self, settings: Settings, session: str, profile: str, seconds: float | None) -> bool:
+        """Whether the session needs the grant. One with an end leaves a revocation in force after it."""
+        if seconds is None:
+            self.forget(session)
+        if needed := self.needed(settings, session, profile):
+            span = seconds or math.inf
+            self._grants[session] = Grant(profile, trio.current_time() + span, time.time() + span)
+        return needed
+
+    def revoke(self, session: str) -> None:
+        """In force even if this fails, though then not after a restart."""
+        self._grants.pop(session, None)
+        self._revoked.add(_key(session))
+        files.write(self._folder / _key(session), f"{session}\n".encode())
+
+    def forget(self, session: str) -> None:
+        self._grants.pop(session, None)
+        if self._revoked and _key(session) in self._revoked:
+            (self._folder / _key(session)).unlink(missing_ok=True)
+            self._revoked.discard(_key(session))
+
+
+def is_locked(settings: Settings, profile: str) -> bool:
+    locked = settings.locked_profiles
+    return profile in locked or ("*" in locked and not profiles.is_throwaway(profile))
+
+
+def _key(session: str) -> str:
+    return hashlib.sha256(session.encode()).hexdigest()[:24]
