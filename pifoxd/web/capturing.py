@@ -15,6 +15,7 @@ MAX_HTML = 20_000_000  # Characters, after what is hidden is left out.
 POLL_SECONDS = 0.1
 REQUEST_SECONDS = 3  # For the requests of a page that already shows its content.
 PLACEHOLDER_SECONDS = 3  # For a page that shows a placeholder and has no request open.
+SPARSE_SECONDS = 1.2  # For a page with scripts, next to no text, and no other sign.
 GROWTH_SECONDS = 4  # For text that keeps growing.
 BOT_CHECK_SECONDS = 6  # Many let a real browser through by themselves.
 
@@ -39,6 +40,7 @@ class Capture(msgspec.Struct):
 class _Pending(msgspec.Struct):
     waiting: bool
     size: int
+    sparse: bool = False
 
 
 def status(page: Page) -> int | None:
@@ -63,7 +65,7 @@ async def drawn(page: Page, mark: Mark) -> bool:
     """Waits while more content seems to be coming. False if a request for it is still open."""
     activity = page.activity
     began = busy_at = trio.current_time()
-    size = None
+    size = first_size = None
     while True:
         await dismiss_dialog(page)
         try:
@@ -75,8 +77,10 @@ async def drawn(page: Page, mark: Mark) -> bool:
         requests, spent = activity.awaited(mark), trio.current_time() - began
         if requests:
             busy_at = trio.current_time()
+        first_size = now.size if first_size is None else first_size
         if not (
             (now.waiting and trio.current_time() - busy_at < PLACEHOLDER_SECONDS)
+            or (now.sparse and now.size == first_size and spent < SPARSE_SECONDS)
             or (requests and spent < REQUEST_SECONDS - loading.LOAD_REQUEST_SECONDS)
             or (size is not None and now.size > size and spent < GROWTH_SECONDS)
         ):
@@ -99,6 +103,8 @@ async def past_bot_check(page: Page, seen: Capture) -> bool:
 async def body(page: Page) -> bytes:
     """The bytes of a document that is not HTML."""
     document = _document(page)
+    if document.mime.startswith(("video/", "audio/")):  # A player drops the response, and asks for ranges.
+        return await page.refetch(document)
     with suppress(Refused):
         data = await page.body(document)
         # For a PDF, Chromium hands over the page of its viewer.

@@ -47,7 +47,7 @@ async def fetch(page: Page, url: str, home: Path, deadline: float) -> Fetched:
         try:
             await loading.load(page, url)
         except ToolError as error:
-            raise _empty_answer(page, url) or error from None
+            raise _empty_answer(page, url, error) or error from None
         while activity.url != "about:blank" and not seen:
             whole = await capturing.drawn(page, mark)
             seen = await capturing.capture(page)
@@ -79,13 +79,14 @@ def _answer(page: Page) -> Event:
     )
 
 
-def _empty_answer(page: Page, url: str) -> ToolError | None:
+def _empty_answer(page: Page, url: str, error: ToolError) -> ToolError | None:
     """A browser treats an answer with no body as a failure to load. The status says more."""
     status = _answer(page).status
-    if status < 400 and status not in (204, 205):
+    if status < 400 and status not in (204, 205) and "HTTP_RESPONSE_CODE" not in error.message:
         return None
+    named = f"HTTP {status}" if status else "an error status"  # An adopted server does not tell which.
     return ToolError(
-        "navigation_failed", f"{address(url)} answered HTTP {status}, with no page to show.", status=status
+        "navigation_failed", f"{address(url)} answered {named}, with no page to show.", status=status or None
     )
 
 

@@ -68,6 +68,7 @@ def test_what_is_hidden_stays_out_and_shadow_roots_and_frames_come_in(fetch, sit
         <p>plain<p class=gone>SECRET<p hidden>SECRET<p style="opacity:0">SECRET<p style="font-size:0">SECRET
         <div style="visibility:hidden">SECRET <b style="visibility:visible">peeks</b></div>
         <p style="position:absolute;left:-9999px">SECRET<div style="height:0;overflow:hidden">SECRET</div>
+        <div style="overflow:hidden"><p style="position:fixed">pinned</div>
         <noscript>SECRET</noscript><input type=hidden value=SECRET>
         <p style="opacity:0;transition:opacity 1s">fades</p><details><summary>More</summary>folded</details>
         <form><input name=childNodes><input name=localName><input name=hasAttributes>in a form</form>
@@ -170,15 +171,16 @@ def test_other_things_are_saved(fetch, site, shared_home):
     path = Path(fetch(site.serve(data, mime="application/octet-stream", headers=headers)).data["path"])
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (data, 0o600)
     assert path.parent == shared_home.path / "artifacts"
+    assert Path(fetch(site.serve(data, mime="video/mp4")).data["path"]).read_bytes() == data
 
 
 @everywhere
-def test_errors_and_walls_are_named(fetch, site, fails):
+def test_errors_and_walls_are_named(fetch, site, fails, backend):
     with fails("navigation_failed", "404 Not Found", "No such thing"):
         fetch(site.page("No such thing", status=404))
     with fails("navigation_failed", "422", "bad field"):
         fetch(site.serve('{"error": "bad field"}', status=422, mime="application/json"))
-    with fails("navigation_failed", "500"):
+    with fails("navigation_failed", "error status" if backend == "stock" else "500"):
         fetch(site.serve("", status=500))
     with fails("blocked", "CAPTCHA"):
         fetch(site.page("Please verify you are human", status=403))

@@ -10,12 +10,16 @@ const sizes = () => ({
 const isThere = (/** @type {string} */ doc, /** @type {number} */ id) => doc === DOC && Boolean(node(id)) && isShown(node(id));
 const title = () => clip(squeeze(document.title), 200);
 const hasFrames = () => Boolean(document.querySelector('iframe,frame'));
+const insertAimed = (/** @type {string} */ text) => {
+  if (guard) insert(text);
+  return Boolean(guard);
+};
 const focusIsSecret = () => Boolean(document.activeElement && isSecret(document.activeElement));
 
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const calls = {
   look, find, shows, begin, quiet, ready, change, aim, through, disarm, boxOf, optionsOf, stage, commit, insert, scroll, path, insert, mimic,
-  sizes, title, isThere, hasFrames, focusIsSecret, focusHolder,
+  sizes, title, isThere, hasFrames, focusIsSecret, insertAimed, focusHolder,
 };
 
 const api = {

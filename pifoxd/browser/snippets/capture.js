@@ -29,7 +29,8 @@ function capture(limit) {
     if (el.querySelector('math')) return false; // A formula's source is kept out of sight beside its drawing.
     const box = el.getBoundingClientRect();
     if (!box.width && !box.height && !el.getClientRects().length) return false; // Not laid out yet.
-    return (clips && (box.width <= 1 || box.height <= 1)) || (lifted && Math.min(box.right + scrollX, box.bottom + scrollY) < -900);
+    const escapes = (/** @type {Element} */ child) => getComputedStyle(child).position === 'fixed';
+    return (clips && (box.width <= 1 || box.height <= 1) && ![...el.children].some(escapes)) || (lifted && Math.min(box.right + scrollX, box.bottom + scrollY) < -900);
   }
 
   /** @param {any} parent @param {CSSStyleDeclaration} style @param {boolean} inCode @param {number} depth */

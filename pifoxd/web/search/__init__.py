@@ -13,6 +13,7 @@ import trio
 from pifoxd.config import Settings
 from pifoxd.errors import ToolError
 from pifoxd.page.quote import harmless
+from pifoxd.policy.hosts import endpoint
 from pifoxd.web import markup
 from pifoxd.web.jobs import Hit
 from pifoxd.web.search import duckduckgo, kagi, openai, searxng
@@ -64,6 +65,10 @@ async def run(search: Search) -> Found:
 async def _collect(search: Search, provider: str, hits: dict[object, Hit]) -> None:
     """Providers' pages differ in length, so it reads on from the first until the wanted stretch is there."""
     _, pages, seconds = PROVIDERS[provider]
+    if (found := endpoint(getattr(search.settings, f"{provider}_url") or "")) and (
+        reason := search.settings.rules.host(*found)
+    ):
+        raise Failure(f"may not be asked, as {reason}.")
     if provider == "duckduckgo":
         await search.browser()  # Its start, or even its installation, is not the provider's time.
     with trio.move_on_after(seconds) as limit:

@@ -2,6 +2,8 @@
 
 from urllib.parse import urlencode
 
+import trio
+
 from pifoxd.tabs import loading
 from pifoxd.web import capturing
 from pifoxd.web.jobs import Hits, Scrape
@@ -35,5 +37,6 @@ async def pages(search: Search) -> Pages:
             mark = page.activity.mark()
             if not await page.snippet(bool, "next_results"):
                 return
-            await page.activity.until(lambda: page.activity.commits > mark.commits, 10)  # noqa: B023
-            await loading.settle(page, mark, acted=False)
+            while page.activity.commits == mark.commits:  # An adopted server tells only when it is asked.
+                await trio.sleep(capturing.POLL_SECONDS)
+                await loading.settle(page, mark, acted=False)
