@@ -54,6 +54,12 @@ def ref(text, line):
     return found.pop()
 
 
+def table(head, rows):
+    """Prints markdown."""
+    lines = ("| " + " | ".join(row) + " |" for row in [head, ["---"] * len(head), *rows])
+    print(*lines, sep="\n", end="\n\n", flush=True)
+
+
 class Home:
     """A private PIFOX_HOME and port. Keywords are settings: `Home(idle_shutdown_ms=500)`."""
 
