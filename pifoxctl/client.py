@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
     from pifoxctl.connection import Json, OnProgress
 
+_LIMITS = ("PIFOX_ALLOW_HOSTS", "PIFOX_DENY_HOSTS", "PIFOX_BLOCKED_NETWORKS", "PIFOX_LOCKED_PROFILES")
+
 
 class Result:
     """What a tool gave: `text` for a model, `data` for a program, and `images`."""
@@ -112,6 +114,7 @@ class Client:
             connection, attached = launch(self.socket, self._env, lambda: attach(self.socket, self._identity))
         self.session: str = attached["session"]
         self.profile: str = attached["profile"]
+        self._identity["previous"] = self.session
         return connection
 
 
@@ -130,7 +133,9 @@ def identity(
         folder = None  # Deleted, or not nameable in JSON. Only relative paths need it.
     # The daemon may have been started from a shell with another default profile.
     profile = profile or env.get("PIFOX_USER_ID", "").strip()
-    given = {"session": session, "profile": profile, "cwd": folder, "client": client}
+    # Or with fewer limits, and then it must refuse us.
+    limits = {name: env[name] for name in _LIMITS if env.get(name)}
+    given = {"session": session, "profile": profile, "cwd": folder, "client": client, "limits": limits}
     return {key: value for key, value in given.items() if value}
 
 

@@ -74,10 +74,11 @@ class Bridge:
     def _connect(self) -> Connection:
         path = settings.socket_path(os.environ)
         try:
-            connection, _ = attach(path, self._params | {"version": __version__})
+            connection, attached = attach(path, self._params | {"version": __version__})
         except (NotRunning, Disconnected):
             _start_daemon()
-            connection, _ = attach(path, self._params)
+            connection, attached = attach(path, self._params)
+        self._params["previous"] = attached["session"]
         for subscription in self._waiting.values():
             connection.send(encode(subscription))
         threading.Thread(target=self._pump, args=(connection,), daemon=True).start()

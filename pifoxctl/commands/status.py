@@ -49,6 +49,7 @@ def render(status: Json) -> str:
         facts = [
             session["client"],
             f"profile {session['profile']}",
+            session.get("locked") and "locked",
             f"{count(busy, 'call')} running" if busy else f"idle {_span(session['idle'])}",
         ]
         lines.append("Session  " + terminal.one_line(f"{session['name']}: {', '.join(filter(None, facts))}"))

@@ -14,6 +14,8 @@ const POLL_MS = 5_000;
 const LET_GO_MS = 600_000;
 const PATIENCE_MS = 30_000;
 const SUBCOMMANDS = ["status", "start", "stop", "doctor", "cleanup", "reload", "authorize", "revoke"];
+// A daemon that was started without these refuses us.
+const LIMITS = ["PIFOX_ALLOW_HOSTS", "PIFOX_DENY_HOSTS", "PIFOX_BLOCKED_NETWORKS", "PIFOX_LOCKED_PROFILES"];
 const NAMESPACE = { name: "pifox", description: "A shared browser: tabs, pages, web fetch and search" };
 // A code-mode script gets only the structured result, so the text and the images go there too.
 const EXTRA_OUTPUT = {
@@ -66,7 +68,6 @@ class Link {
   waiting = new Map();
   lastId = 0;
   lastUse = 0;
-  holdsGrant = false;
 
   /** @param {Json} identity @param {number} protocol @param {string[]} [command] */
   constructor(identity, protocol, command) {
@@ -269,7 +270,7 @@ export default function pifox(pi, command) {
     const { session } = link.identity;
     const tabs = status?.sessions.find((/** @type {Json} */ one) => one.name === session)?.tabs.length ?? 0;
     ctx.ui.setStatus("pifox", running ? `PiFox: ${tabs} tab${tabs === 1 ? "" : "s"}` : undefined);
-    if (!running && !link.waiting.size && !link.holdsGrant && Date.now() - link.lastUse > LET_GO_MS) link.close();
+    if (!running && !link.waiting.size && Date.now() - link.lastUse > LET_GO_MS) link.close();
     clearTimeout(timer);
     if (link.socket) timer = setTimeout(watch, POLL_MS, ctx).unref();
   }
@@ -286,10 +287,10 @@ export default function pifox(pi, command) {
     if (name === "doctor") ctx.ui.setStatus("pifox", "PiFox: checking");
     if (name !== "authorize" && name !== "revoke") return pifoxctl(command, [name]);
     const timed = name === "authorize" && rest.length > 0;
-    await link.request(`pifox/${name}`, timed ? { seconds: seconds(rest.join(" ")) } : {});
-    link.holdsGrant = true; // It lives in the daemon, so the daemon must stay.
+    const done = await link.request(`pifox/${name}`, timed ? { seconds: seconds(rest.join(" ")) } : {});
     if (name === "revoke") return "This session is locked out of the browser until /pifox authorize.";
-    return `This session may use the browser${timed ? ` for ${rest.join(" ")}` : ""}.`;
+    const extent = done.needed ? (timed ? ` for ${rest.join(" ")}` : "") : ", which is not locked";
+    return `This session may use profile "${done.profile}"${extent}.`;
   }
 
   /** @param {string} input @param {Json} ctx */
@@ -316,7 +317,9 @@ export default function pifox(pi, command) {
     const loaded = pi.getCommands().some((/** @type {Json} */ one) => one.name === "pifox");
     if (loaded && !names.size) return; // PiFox is installed twice, and the other copy came first.
     const session = `pi-${ctx.sessionManager.getSessionId()}`;
-    const identity = { session, cwd: ctx.cwd, client: "pi", profile: process.env.PIFOX_USER_ID?.trim() || undefined };
+    const profile = process.env.PIFOX_USER_ID?.trim() || undefined;
+    const limits = Object.fromEntries(LIMITS.map((name) => [name, process.env[name]]));
+    const identity = { session, cwd: ctx.cwd, client: "pi", profile, limits };
     link = links.get(session) ?? new Link(identity, protocol, command);
     links.set(session, link);
     if (link.socket) watch(ctx);

@@ -24,11 +24,12 @@ import structlog
 import trio
 
 from pifoxd.browser.activity import Event
-from pifoxd.browser.base import Browser, Gone, Page, Refused
+from pifoxd.browser.base import Browser, Gone, Page, Refused, unsupported
 from pifoxd.browser.stock_page import StockPage
 from pifoxd.browser.stock_rest import FAILURES, Rejected, Rest
 from pifoxd.changes import Changes
 from pifoxd.errors import ToolError
+from pifoxd.logins.profiles import is_throwaway
 
 log = structlog.get_logger()
 SERVER_TABS = 50  # camofox's default MAX_TABS_GLOBAL
@@ -129,6 +130,7 @@ class Stock(Browser):
         self._nursery.start_soon(run)
 
     async def open(self, profile: str) -> StockPage:
+        _refuse_throwaway(profile)
         owner = self._profiles.setdefault(profile, Profile(self, profile))
         # The tab is made by a task of its own, so that a caller who leaves cannot leak it.
         deliver, delivered = trio.open_memory_channel[Page | Exception](0)
@@ -195,6 +197,7 @@ class Stock(Browser):
         return self.pages.setdefault(name, StockPage(self, profile, name, group, family))
 
     async def add_cookies(self, profile: str, cookies: list[dict[str, Any]]) -> None:
+        _refuse_throwaway(profile)
         path, rest = f"/sessions/{quote(profile, safe='')}/cookies", self.rest_api
         for batch in _batches(cookies):
             try:
@@ -247,6 +250,11 @@ class Stock(Browser):
                 # It saves them on an import, and otherwise only when it stops in good order.
                 with suppress(*FAILURES):
                     await self.add_cookies(profile, [])
+
+
+def _refuse_throwaway(profile: str) -> None:
+    if is_throwaway(profile):
+        unsupported("keep a throwaway profile off its disk")
 
 
 def _batches(cookies: list[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:

@@ -29,6 +29,17 @@ _SAME_SITE = {"strict": "Strict", "lax": "Lax", "none": "None", "no_restriction"
 _SWITCH = {"true": True, "1": True, "false": False, "0": False}
 _UNFIT = re.compile(r"[\x00-\x08\x0a-\x1f\x7f;\ud800-\udfff\ufffd]")
 _HTTP_ONLY = "#httponly_"
+_QUICK_MANAGER = {  # the keys of Firefox's Cookie Quick Manager
+    "Host raw": "domain",
+    "Name raw": "name",
+    "Path raw": "path",
+    "Content raw": "value",
+    "Expires raw": "expires",
+    "Send for raw": "secure",
+    "HTTP only raw": "httpOnly",
+    "SameSite raw": "sameSite",
+    "This domain only raw": "hostOnly",
+}
 
 Cookie = dict[str, Any]  # as Playwright takes it
 
@@ -60,12 +71,11 @@ class _Bad(Exception):
 def read(path: Path, suffix: str | None) -> Found:
     if path.stat().st_size > MAX_BYTES:
         raise ToolError("limit", f"{path} is over {MAX_BYTES >> 20} MB; export fewer sites.")
-    return parse(path.read_text("utf-8-sig", errors="replace"), suffix)
+    data = path.read_bytes()
+    return parse(data.decode(json.detect_encoding(data), "replace"), suffix)
 
 
 def parse(text: str, suffix: str | None = None) -> Found:
-    if "\0" in text[:8]:
-        raise ToolError("invalid_arguments", "The file is not UTF-8 text; save it as UTF-8.")
     if text.startswith("SQLite format 3"):
         advice = "a person can import from it with `pifoxctl cookies import --from`"
         raise ToolError("invalid_arguments", f"The file is a browser's own database; {advice}.")
@@ -79,7 +89,7 @@ def parse(text: str, suffix: str | None = None) -> Found:
 
 
 def from_json(value: object, suffix: str | None = None) -> Found:
-    state = value if isinstance(value, dict) else {"cookies": value}
+    state: dict[str, Any] = value if isinstance(value, dict) else {"cookies": value}
     if not isinstance(state.get("cookies"), list):
         raise ToolError("invalid_arguments", "The JSON is neither a list of cookies nor has `cookies`.")
     found = _collect(Found("entry"), enumerate(state["cookies"], 1), suffix)
@@ -126,6 +136,8 @@ def _collect(found: Found, entries: Iterable[tuple[int, object]], suffix: str | 
         try:
             if not isinstance(entry, dict):
                 raise _Bad("unreadable")
+            if "Host raw" in entry:
+                entry = {ours: entry.get(theirs) for theirs, ours in _QUICK_MANAGER.items()}
             domain = _domain(entry)
             if wanted and not within(domain.lstrip("."), wanted):
                 found.elsewhere += 1
@@ -152,7 +164,7 @@ def domain_of(text: str) -> str:
 def _host(text: str) -> str | None:
     """Some exporters write a port, and some people a whole URL."""
     try:
-        return host_name(urlsplit(text if "://" in text else f"//{text.lstrip('.')}").hostname or "")
+        return host_name(urlsplit(f"//{text.split('://', 1)[-1].lstrip('.')}").hostname or "")
     except ValueError:
         return None
 

@@ -26,13 +26,26 @@ class Imported(msgspec.Struct, rename="camel"):
     refused_at: dict[str, list[int]]
 
 
-async def read(call: Call, text: str, suffix: str | None) -> Found:
+def find(call: Call, text: str) -> Path:
     own = Path(os.environ.get("CAMOFOX_COOKIES_DIR") or "~/.camofox/cookies").expanduser()
     relative = not Path(text).is_absolute() and text.partition("/")[0] != "~"
     places = [call.path(text, "cookiesPath")] if call.cwd or not relative else []
     places += [own / text] * relative
     if not (path := next((place for place in places if place.is_file()), None)):
         raise ToolError("invalid_arguments", f"There is no file {' or '.join(map(str, places))}.")
+    return path
+
+
+def refuse_profiles(home: Path, path: Path) -> None:
+    """Saved logins are cookie files too, so an agent could take another profile's, even a locked one's."""
+    upstream = Path(os.environ.get("CAMOFOX_PROFILE_DIR") or "~/.camofox/profiles").expanduser()
+    folders = home / "profiles", upstream, *home.glob("login-*")
+    if any(path.resolve().is_relative_to(folder.resolve()) for folder in folders):
+        advice = "only a person can copy them, with `pifoxctl cookies import`"
+        raise ToolError("blocked", f"That file holds a profile's saved logins; {advice}.")
+
+
+async def read(path: Path, suffix: str | None) -> Found:
     return await trio.to_thread.run_sync(cookie_file.read, path, suffix, abandon_on_cancel=True)
 
 

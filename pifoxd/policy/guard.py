@@ -18,6 +18,7 @@ class Guard:
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         self.reason: str | None = None
+        self._asked = Event()
         self._unresolved: set[tuple[str, int]] = set()
 
     def admit(self, url: str) -> None:
@@ -34,6 +35,11 @@ class Guard:
         asked = name in ("download", "reached") or (name == "request" and event.main)
         if name == "navigated" or (asked and event.url.startswith("http")):
             self.reason = self.reason or self.rules.url(event.url)
+        if name == "request" and event.main:
+            self._asked = event
+        elif name == "finished" and event.error and event.id == self._asked.id and self.rules.listed:
+            # The proxy may have refused the address behind the name.
+            self._unresolved.update(filter(None, [endpoint(self._asked.url)]))
         # Behind a proxy, the address is the proxy's.
         if (
             name == "reached"

@@ -10,6 +10,7 @@ from msgspec import Meta
 import pifoxctl
 from pifoxd import files, tools
 from pifoxd.config import Name
+from pifoxd.policy.limits import Variable, demand
 from pifoxd.rpc.mcp import WithMeta, reporter
 from pifoxd.rpc.peer import NoParams, Peer, method
 
@@ -20,12 +21,17 @@ class Attach(msgspec.Struct):
     cwd: Annotated[str, Meta(pattern="^/[^\\x00]*$", max_length=4096)] | None = None
     client: Name | None = None
     version: Name | None = None
+    previous: Name | None = None
+    limits: dict[Variable, str] = {}
 
 
 @method("pifox/attach")
 async def attach(peer: Peer, params: Attach) -> object:
     await peer.daemon.upgrade.meet(params.version)
+    demand(peer.daemon.sessions.settings, params.limits)
     session = peer.join(params.session, params.profile)
+    if params.previous:
+        peer.daemon.sessions.grants.inherit(session.name, params.previous)
     session.client = params.client or session.client
     peer.cwd = Path(params.cwd) if params.cwd else peer.cwd
     return {

@@ -78,9 +78,13 @@ async def import_logins(peer: Peer, params: Import) -> object:
 
     call = Call(session, peer.cwd, browser, lambda message: None)
     async with _failing_plainly():
+        if profiles.is_throwaway(session.profile) and not session.named:
+            raise ToolError(
+                "invalid_arguments", "A throwaway profile would end with this import; name another."
+            )
         with sessions.kept_up():
             if params.cookies_path:
-                found = await importing.read(call, params.cookies_path, params.domain_suffix)
+                found = await importing.read(importing.find(call, params.cookies_path), params.domain_suffix)
             else:
                 found = await trio.to_thread.run_sync(
                     cookie_file.from_json, params.state, params.domain_suffix

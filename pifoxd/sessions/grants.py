@@ -6,6 +6,7 @@ own end, and there are no timers.
 
 import hashlib
 import math
+import shlex
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -51,7 +52,7 @@ class Grants:
             if _key(session) in self._revoked
             else f"Profile {profile!r} is locked"
         )
-        how = f"`/pifox authorize` in pi, or `pifoxctl authorize --session {session!r}`"
+        how = f"`/pifox authorize` in pi, or `pifoxctl authorize --session {shlex.quote(session)}`"
         return ToolError("locked", f"{why}; ask the user to run {how}.")
 
     def needed(self, settings: Settings, session: str, profile: str) -> bool:
@@ -60,7 +61,7 @@ class Grants:
     def authorize(self, settings: Settings, session: str, profile: str, seconds: float | None) -> bool:
         """Whether the session needs the grant. One with an end leaves a revocation in force after it."""
         if seconds is None:
-            self.forget(session)
+            self._pardon(session)
         if needed := self.needed(settings, session, profile):
             span = seconds or math.inf
             self._grants[session] = Grant(profile, trio.current_time() + span, time.time() + span)
@@ -72,9 +73,18 @@ class Grants:
         self._revoked.add(_key(session))
         files.write(self._folder / _key(session), f"{session}\n".encode())
 
+    def inherit(self, session: str, previous: str) -> None:
+        """An unnamed session gets a new name with each connection, and must not lose a revocation by that."""
+        if previous.startswith("~") and session != previous and _key(previous) in self._revoked:
+            self.revoke(session)
+            self._pardon(previous)
+
     def forget(self, session: str) -> None:
         self._grants.pop(session, None)
-        if self._revoked and _key(session) in self._revoked:
+
+    def _pardon(self, session: str) -> None:
+        self.forget(session)
+        if _key(session) in self._revoked:
             (self._folder / _key(session)).unlink(missing_ok=True)
             self._revoked.discard(_key(session))
 

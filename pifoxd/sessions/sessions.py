@@ -73,7 +73,7 @@ class Sessions:
             raise ToolError("limit", f"There are {MAX_SESSIONS} sessions already; run `pifoxctl cleanup`.")
         saved = store.read(self.settings.home, name) if name else None
         profile = profiles.chosen(
-            profile or (None if saved else self.settings.user_id), saved and saved.profile
+            profile or (None if saved else self.settings.user_id), saved.profile if saved else None
         )
         if saved and profile:
             self._check_free(saved.session, saved.profile, busy=profile != saved.profile)

@@ -18,6 +18,6 @@ class ImportCookies(Args):
 @tool("camofox_import_cookies", "move", deadline=300)
 async def import_cookies(call: Call, args: ImportCookies) -> Reply[Imported]:
     """Sign in with a cookies.txt or JSON cookie export. The login is kept."""
-    return Reply(
-        *await importing.apply(call, await importing.read(call, args.cookies_path, args.domain_suffix))
-    )
+    path = importing.find(call, args.cookies_path)
+    importing.refuse_profiles(call.settings.home, path)
+    return Reply(*await importing.apply(call, await importing.read(path, args.domain_suffix)))

@@ -28,6 +28,7 @@ function resident(key, api) {
       holdsScripts,
       scale: devicePixelRatio,
       width: innerWidth,
+      origins: [...new Set(performance.getEntriesByType('resource').map(({ name }) => /^https?:\/\/[^/]*/.exec(name)?.[0] ?? ''))],
     };
   }
 
