@@ -22,6 +22,7 @@ test-install: setup
 # Run this after changing a tool.
 tools: .venv/.run
 	"$(BIN)/python" -m pifoxctl.pi
+	PYTHONUTF8=1 "$(BIN)/python" -m pifoxd.tools.reference > docs/tools.md
 
 lint: lint-python lint-js
 

@@ -63,7 +63,7 @@ def page_script() -> str:
     """An expression that gives the in-page script's `api` object."""
     parts = (
         (_HERE / "script" / f"{name}.js").read_text("utf-8")
-        for name in ("dom", "watch", "walk", "act", "stock", "main")
+        for name in ("dom", "watch", "walk", "act", "extract", "stock", "main")
     )
     return "(() => {\n" + "".join(parts) + "return api;\n})()"
 
@@ -95,7 +95,7 @@ class _Refetched(msgspec.Struct):
 
 
 class Page(ABC):
-    sees_dialogs = True
+    sees_dialogs = sees_traffic = True
 
     def __init__(self, browser: "Browser") -> None:
         self.browser = browser
@@ -260,9 +260,9 @@ class Browser(ABC):
         """What has gone wrong with a profile's files since this was last asked."""
         return []
 
-    async def trace(self, profile: str, path: Path | None) -> None:
-        """Starts a Playwright trace, or with a path ends and saves it."""
-        unsupported("record traces")
+    async def cookies(self, profile: str) -> list[tuple[str, str]]:
+        """Each cookie's domain and value."""
+        unsupported("read cookies")
 
     def rest(self, profile: str) -> None:  # noqa: B027
         """A hint that no call is running, so that there is time to prepare for the next."""

@@ -234,11 +234,9 @@ class Driver(Browser):
                 raise ToolError("storage", f"Logins could not be saved: {unwritten[1]}.") from None
             raise
 
-    async def trace(self, profile: str, path: Path | None) -> None:
-        # DOM snapshots would put a recorder into every page.
-        options = {"path": str(path)} if path else {"screenshots": True, "snapshots": False}
-        method = "tracing.stop" if path else "tracing.start"
-        await self.link.request("context", profile=profile, path=method, args=[options])
+    async def cookies(self, profile: str) -> list[tuple[str, str]]:
+        found = await self._on_profile("context", profile, path="cookies", args=[])
+        return [(cookie["domain"], cookie["value"]) for cookie in found]
 
     async def watch(self) -> str:
         silent = 0

@@ -50,6 +50,7 @@ class Facts(msgspec.Struct, rename="camel"):
     holds_scripts: bool = False  # while it waits for its successor, as Chromium does
     scale: float = 1
     width: int = 0
+    origins: frozenset[str] = frozenset()  # that its frames and requests asked, before any redirect
 
 
 class Answer(msgspec.Struct):
@@ -61,7 +62,7 @@ class Answer(msgspec.Struct):
 
 class StockTab(Page):
     browser: "Stock"
-    sees_dialogs = False
+    sees_dialogs = sees_traffic = False
 
     def __init__(self, browser: "Stock", profile: "Profile", name: str, group: str, family: set[str]) -> None:
         super().__init__(browser)
@@ -219,6 +220,8 @@ class StockTab(Page):
             self.record("navigated", Event(url=facts.url))
         elif facts.url != self.activity.url and not self.activity.leaving:
             self.record("navigated", Event(url=facts.url))
+        for origin in facts.origins - before.origins:
+            self.record("reached", Event(url=origin))
 
     def expect(self, url: str) -> Event:
         """Records that a new document is on its way."""

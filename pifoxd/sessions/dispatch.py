@@ -67,6 +67,8 @@ async def run(
         hide = session.named_secrets.hide
         text["text"], result["structuredContent"] = hide(text["text"]), hide(result["structuredContent"])
     text["text"] = _bounded(text["text"], session.settings.home)
+    if tool.effect != "local" and (trace := session.tabs.trace):
+        await trace.record(tool.name, outcome, began, text["text"], call.own_tab, session.profile, call.hide)
     if tool.effect != "local":
         log.info(
             "call",

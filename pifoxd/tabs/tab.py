@@ -1,6 +1,7 @@
 """One tab. It outlives its page: when that is closed or lost, the tab knows where to reopen."""
 
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -40,6 +41,7 @@ class Tab:
         self.used = trio.current_time()
         self.notes: deque[str] = deque(maxlen=8)  # for the next result
         self.downloads: deque[Download] = deque(maxlen=MAX_DOWNLOADS)
+        self.on_download: Callable[[Download], None] = lambda download: None
         self.told_url = ""  # the address that the agent last saw
         self.edited = False  # holds typed input that was not submitted
         self.suspect = False  # a call was cut off, so the page may hang
@@ -101,6 +103,7 @@ class Tab:
 
     async def _save(self, page: Page, event: Event) -> None:
         self.downloads.append(download := Download(event.text, event.url, ""))
+        self.on_download(download)
         try:
             path = files.artifact(self._home, event.text)
             await page.save(event, path)

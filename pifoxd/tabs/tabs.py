@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,8 @@ from pifoxd.errors import ToolError
 from pifoxd.page.quote import address, quote
 from pifoxd.tabs import loading
 from pifoxd.tabs.secrets import Secrets
-from pifoxd.tabs.tab import SavedTab, Tab
+from pifoxd.tabs.tab import MAX_DOWNLOADS, Download, SavedTab, Tab
+from pifoxd.tabs.trace import Trace
 
 MAX_TABS = 128  # in one session
 MAX_POPUPS = 32  # a page may add tabs only while its session has fewer
@@ -24,6 +26,8 @@ _ID = re.compile(r"t\d[0-9a-z]{4}")
 class Tabs:
     def __init__(self, home: Path, saved: list[SavedTab]) -> None:
         self.secrets = Secrets()
+        self.downloads: deque[Download] = deque(maxlen=MAX_DOWNLOADS)  # of closed tabs too
+        self.trace: Trace | None = None
         self._home = home
         self._tabs = {one.tab_id: Tab(one, home) for one in saved}
 
@@ -127,6 +131,7 @@ class Tabs:
 
     def _hold(self, tab: Tab, page: Page) -> None:
         tab.hold(page)
+        tab.on_download = self.downloads.append
         page.on_popup = lambda popup: self._adopt(tab, popup)
 
     def _adopt(self, opener: Tab, popup: Page) -> None:

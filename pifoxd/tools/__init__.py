@@ -3,7 +3,7 @@
 import functools
 from typing import Any
 
-from pifoxd.tools import actions, admin, cookies, pages, pictures, script, web  # noqa: F401
+from pifoxd.tools import actions, admin, cookies, extract, pages, pictures, script, traffic, web, youtube  # noqa: F401
 from pifoxd.tools.registry import TOOLS
 
 

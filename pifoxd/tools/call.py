@@ -54,6 +54,10 @@ class Call:
         assert self.own_tab
         return self.own_tab
 
+    def hide(self, text: str) -> str:
+        """Without typed passwords and the config's secrets."""
+        return str(self.session.named_secrets.hide(self.tabs.secrets.hide(text)))
+
     def summary(self) -> str:
         """`did` as a sentence. Among several steps, a ref is name enough."""
         if len(self.did) <= 2:
@@ -91,6 +95,8 @@ class Call:
         """A file in the session's folder or a configured one, with links followed."""
         path = self.path(text, "text").resolve()
         folders = [folder.resolve() for folder in (self.cwd, *self.settings.upload_folders) if folder]
+        if self.cwd and folders[0] == Path("/"):  # where a desktop starts an MCP host
+            del folders[0]
         if not any(path.is_relative_to(folder) for folder in folders) or path.is_relative_to(
             self.settings.home.resolve()
         ):

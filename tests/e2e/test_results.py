@@ -45,7 +45,8 @@ def test_polls_and_animations_do_not_hold_a_result(open_page, site):
     poll = site.serve("", delay=100)
     tab = open_page(
         f"<button onclick=\"fetch('{poll}?2'); out.value = 'Sent'\">Send</button><output id=out></output><i id=spin></i>"
-        f"<script>fetch('{poll}?1'); (function turn(t) {{ spin.style.rotate = t + 'deg'; requestAnimationFrame(turn) }})()</script>"
+        f"<script>fetch('{poll}?1');"
+        "(function turn(t) { spin.style.rotate = t + 'deg'; requestAnimationFrame(turn) })()</script>"
     )
     assert "still loading" in tab.text
     result = tab.click('"Send"')
@@ -155,7 +156,8 @@ def test_every_kind_of_step(open_page, site, fails):
         "<input aria-label=K onkeydown='log.push(event.key)'>"
         "<div draggable=true ondragstart=\"event.dataTransfer.setData('text', 'x')\">Box</div>"
         "<div id=bin ondragover='return false' ondrop=\"log.push('drop'); return false\">Bin</div>"
-        "<canvas width=90 height=90 onclick='log.push([event.offsetX, event.offsetY].map(v => Math.round(v / 10)).join())'></canvas>"
+        "<canvas width=90 height=90"
+        " onclick='log.push([event.offsetX, event.offsetY].map(v => Math.round(v / 10)).join())'></canvas>"
         "<button onclick=\"setTimeout(() => this.after('Later'), 900)\">Slow</button>"
         f"<a href={other}>Away</a><div style='height:3000px'></div>"
     )
@@ -260,7 +262,8 @@ def test_long_text_is_cut_and_saved(open_page):
 @also_firefox
 def test_screenshots(open_page, fails, tmp_path):
     tab = open_page(
-        "<body style='margin:0'><div style='height:19950px'></div><button style='all:unset;display:block;width:120px;height:50px'>B</button>"
+        "<body style='margin:0'><div style='height:19950px'></div>"
+        "<button style='all:unset;display:block;width:120px;height:50px'>B</button>"
     )
     assert max(size(tab.call("snapshot").images[0])) <= 2000
     assert size(tab.call("screenshot", ref=tab.ref('"B"'), savePath="b.png").images[0]) == (120, 50)
@@ -282,6 +285,14 @@ def test_a_large_page_is_small_and_all_in_reach(client, site):
     tab.snapshot(query="sys.get_int_max_str_digits()")
     link = re.search(r'link "sys.get_int_max_str_digits\(\)" \[(e\d+)\]', tab.text)[1]
     assert "/library/sys.html#sys.get_int_max_str_digits" in tab.call("click", ref=link).text
+
+
+def test_an_icon_has_a_ref_before_its_file_has_come(open_page, site):
+    late = site.serve("", delay=100)
+    tab = open_page("<p>Post</p>")
+    icon = f"<span class=like style='content:url({late});height:14px;cursor:pointer'></span>"
+    tab.js(f"document.body.insertAdjacentHTML('beforeend', {icon!r})")
+    assert ref(tab.snapshot(), 'hint "like"')
 
 
 def test_paging_reaches_every_row_once(open_page):

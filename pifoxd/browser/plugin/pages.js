@@ -116,6 +116,17 @@ async function scriptedWorld(frame) {
   return context;
 }
 
+/** If Chromium has not kept a body, Playwright quietly sends a GET for it, even after a POST. @param {Page} page */
+function forbidSecondRequests(page) {
+  const client = inner(page).delegate._mainFrameSession?._client;
+  const sessions = client && Object.getPrototypeOf(client);
+  if (!sessions || sessions.plainSend) return;
+  sessions.plainSend = sessions.send;
+  sessions.send = function (/** @type {string} */ method, /** @type {unknown} */ params) {
+    return method === 'Network.loadNetworkResource' ? Promise.reject(new Error('the body was not kept')) : this.plainSend(method, params);
+  };
+}
+
 /** @type {Record<string, (tracked: Tracked, args: any) => Promise<unknown>>} */
 const onPage = {
   async page({ page, keeper }, { path, args }) {
@@ -124,7 +135,10 @@ const onPage = {
     return apply(page, path, args);
   },
   thing: ({ things }, { id, path, args }) => apply(things.get(id), path, args),
-  body: async ({ things }, { id }) => (await things.get(id).response()).body(),
+  async body({ page, things }, { id }) {
+    forbidSecondRequests(page);
+    return (await things.get(id).response()).body();
+  },
   async script({ frames }, { frame, source }) {
     return (await scriptedWorld(frames[frame])).evaluate(source);
   },

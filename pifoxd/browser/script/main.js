@@ -18,8 +18,8 @@ const focusIsSecret = () => Boolean(document.activeElement && isSecret(document.
 
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const calls = {
-  look, find, shows, begin, quiet, ready, change, aim, through, disarm, boxOf, optionsOf, stage, commit, insert, scroll, path, insert, mimic,
-  sizes, title, isThere, hasFrames, focusIsSecret, insertAimed, focusHolder,
+  look, find, shows, begin, quiet, ready, change, aim, through, disarm, boxOf, optionsOf, stage, commit, insert, scroll, path, mimic,
+  sizes, title, isThere, hasFrames, focusIsSecret, insertAimed, focusHolder, images, extract,
 };
 
 const api = {

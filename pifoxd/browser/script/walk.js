@@ -131,7 +131,9 @@ function look({ lazy, afresh, marks }) {
       if (role === 'iframe' && (box.width < 5 || box.height < 5)) return;
       const item = describe(el, role);
       const empty = (item.name ? !box.width && !box.height : !box.width || !box.height) && display !== 'contents' && !el.firstElementChild;
-      if (empty && (item.acts || role === 'img')) return;
+      // An icon has no width until its file has come.
+      const awaited = style.content.startsWith('url(') || el.complete === false;
+      if (empty && !awaited && (item.acts || role === 'img')) return;
       flush();
       items.push(Object.assign(item, { depth: at.depth, old: at.old, away: away(box) }));
       if (role === 'scrollable') Object.assign(item, { acts: true, hint: item.name ? '' : hintOf(el) });
