@@ -4,9 +4,9 @@ import re
 
 # Controls, line and paragraph separators, direction overrides, and the invisible tag characters.
 _UNSEEN = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f"
-_SPECIAL = re.compile(rf'[\\"\n\t{_UNSEEN}]|\[e\d+\]')
+_SPECIAL = re.compile(rf'[\\"\n\t{_UNSEEN}]|\[e\d+\]|<(?=/?page>)')
 _CONTROL = re.compile(rf"[{_UNSEEN}]|<(?=/?page>)")
-_ESCAPED = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
+_ESCAPED = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "<": "&lt;"}
 
 
 def _escape(match: re.Match[str]) -> str:

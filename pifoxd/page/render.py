@@ -40,6 +40,6 @@ def indent(item: Item) -> str:
     return " " * min(item.depth, 12)
 
 
-def size(item: Item) -> int:
+def size(item: Item, wanted: str | None = None) -> int:
     """At least the bytes that a line takes, before it has a ref."""
-    return len(line(item).encode()) + min(item.depth, 12) + 11 * item.acts + 1
+    return len(line(item, wanted=wanted).encode()) + min(item.depth, 12) + 11 * item.acts + 1

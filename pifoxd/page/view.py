@@ -87,21 +87,24 @@ class View:
         skipped = max(offset - 1, 0)
         rows: list[str] = []
         printed: set[int] = set()
-        hits, wanted = set(found), query.lower()
+        hits = set(found)
+
+        def drawn(at: int) -> tuple[Item, str | None]:
+            if at in hits:
+                return lines[at], query.lower()
+            return _cut(lines[at], 100) if lines[at].role == "text" else lines[at], None
+
         for number, group in enumerate(search.with_context(lines, found[skipped:]), skipped):
             if found[number] in printed:
                 continue
             new = [at for at in group if at not in printed]
-            if rows and sum(render.size(lines[at]) + 210 * (at in hits) for at in new) > room:
-                return Shown(rows, number + 1, left_out=len(found) - number)
-            rows += ["…"] * bool(rows)
-            for at in new:
-                # Long text around a match is cut short.
-                line = lines[at]
-                if at not in hits and line.role == "text":
-                    line = _cut(line, 100)
-                rows.append(self._row(line, wanted=wanted if at in hits else None))
-                room -= len(rows[-1].encode()) + 5
+            if sum(render.size(*drawn(at)) + 4 for at in new) > room:
+                if rows:
+                    return Shown(rows, number + 1, left_out=len(found) - number)
+                new = [found[number]]  # What surrounds it would not fit any result.
+            added = ["…"] * bool(rows) + [self._row(*drawn(at)) for at in new]
+            room -= sum(len(row.encode()) + 1 for row in added)
+            rows += added
             printed.update(new)
         return Shown(rows)
 

@@ -32,7 +32,9 @@ class Secrets:
         """Only within quotes, since a password may also be a word of ours, such as `button`."""
         if self.hide(rows) == rows:
             return rows
-        return _QUOTED.sub(lambda match: f'"{self.hide(match[0][1:-1])}"', rows)
+        masked = _QUOTED.sub(lambda match: f'"{self.hide(match[0][1:-1])}"', rows)
+        # The rows were fitted to a budget, and the mask has more bytes than a short password.
+        return masked if len(masked.encode()) <= len(rows.encode()) + 50 else masked.replace(MASK, MASK[0])
 
     def _hide_start(self, text: str) -> str:
         """Text that was cut short may end in the start of a secret."""

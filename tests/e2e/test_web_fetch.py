@@ -104,6 +104,14 @@ def test_it_waits_for_what_scripts_draw(fetch, site):
     )
 
 
+def test_it_waits_out_a_placeholder_and_a_request_behind_a_full_page(fetch, site):
+    late = "<script>setTimeout(() => p.textContent = 'Arrived', 1800)</script>"
+    assert fetch(site.page(f"<p id=p>Loading…</p>{late}")).data["markdown"] == "Arrived"
+    data = site.serve("The last paragraph.", delay=1.8)
+    draw = f"<script>fetch('{data}').then(r => r.text()).then(text => p.append(text))</script>"
+    assert "The last paragraph." in fetch(site.page(f"{PROSE}<p id=p>Then:</p>{draw}")).text
+
+
 def test_it_follows_a_script_past_a_dialog_and_a_passing_bot_check(fetch, site):
     last = site.page("the real thing")
     check = site.page(
