@@ -126,7 +126,7 @@ def words(
     activity = page.activity
     failed = activity.document and activity.document.error and not activity.document.status
     url = secrets.hide(seen.url if seen and not failed else activity.url)
-    status = (activity.document.status or None) if activity.document else None
+    status = (activity.document.status or None) if activity.document and url != "about:blank" else None
     data = Seen(tab.id, url, secrets.hide(tab.title), status)
     lines = [*said, *map(secrets.hide, tab.take_notes())]
     if activity.dialog:

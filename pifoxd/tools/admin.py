@@ -75,7 +75,7 @@ async def find_tools(call: Call, args: FindTools) -> Reply[SwitchedOn]:
     words = [word.removesuffix("s") for word in args.query.lower().split() if len(word) > 2]
     scores = {
         one: (one.group == args.group) * 100
-        + sum(word in f"{one.name} {one.group} {one.description}".lower() for word in words)
+        + sum(3 * (word in f"{one.name} {one.group}") + (word in one.description.lower()) for word in words)
         for one in TOOLS.values()
         if not one.listed
     }

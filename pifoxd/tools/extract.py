@@ -95,7 +95,7 @@ class Records(msgspec.Struct, rename="camel"):
 
 def _site(url: str) -> str:
     parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc}"
+    return f"{parts.scheme}://{parts.netloc}" if parts.netloc else url
 
 
 def _short(url: str, site: str) -> str:
@@ -121,7 +121,7 @@ async def links(call: Call, args: ListArgs) -> Reply[Links]:
 
 @tool("camofox_images", "read", group="links")
 async def images(call: Call, args: ListArgs) -> Reply[Images]:
-    """List the images that a tab shows, each once, with its alt text, ref, size and address. camofox_screenshot
+    """List the images that a tab shows outside frames, each once, with its alt text, ref, size and address. camofox_screenshot
     shows one by its ref, and web_fetch gets its file."""
     page, view, hide = await call.page(), call.tab.view, call.hide
     drawn, site = await page.script(list[Drawn], "images"), _site(page.activity.url)

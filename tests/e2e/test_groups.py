@@ -34,6 +34,7 @@ def test_groups_are_switched_on_for_one_session(client, shared_home, fails):
         "camofox_youtube_transcript"
     ]
     assert listed(client) - before == {"camofox_youtube_transcript"}
+    assert client.call("pifox_tools", query="download a file").data["tools"] == ["camofox_downloads"]
     assert all(client.call("pifox_tools", group=group).data["tools"] for group in groups)
     with shared_home.client() as other:
         assert listed(other) == before

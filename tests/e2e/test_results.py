@@ -118,6 +118,7 @@ def test_errors_and_challenges_are_named(open_page, client, fails):
     refused = open_page("No", status=403)
     assert "403 Forbidden" in refused.text
     assert refused.first.data["status"] == 403
+    assert "403" not in refused.call("navigate", url="about:blank").text.partition("about:blank")[2]
     assert "bot check" in open_page("Checking your browser", title="Just a moment...", status=503).text
     with fails("navigation_failed"):
         client.call("camofox_create_tab", url="http://127.0.0.1:1/")
