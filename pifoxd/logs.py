@@ -9,11 +9,13 @@ from pathlib import Path
 
 import structlog
 
-_PRIVATE = re.compile(r"(\b[a-z][a-z+]{1,9}://)(?:[^\s/@\"]*@)?([^\s?#\"]*)(?:[?#][^\s\"]*)?")
+_LOGIN = re.compile(r'(?<=://)[^\s/"]*@')
+# The rest of a URL or a path, up to a space or the end of a quoted string.
+_QUERY = re.compile(r'(/[^\s/?#"]*)[?#](?:\\.|[^\s"])*')
 
 
 def redact(text: str) -> str:
-    return _PRIVATE.sub(r"\1\2", text)
+    return _QUERY.sub(r"\1", _LOGIN.sub("", text))
 
 
 class _Redacting(logging.Formatter):

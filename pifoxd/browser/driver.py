@@ -208,7 +208,7 @@ class Driver(Browser):
             self.spawn(self._open_spare, profile)
 
     async def add_cookies(self, profile: str, cookies: list[dict[str, Any]]) -> None:
-        await self._on_profile("context", profile, path="addCookies", args=[cookies])
+        await self._on_profile("addCookies", profile, cookies=cookies)
 
     async def change_storage(self, profile: str, origin: str, items: list[dict[str, Any]]) -> None:
         await self._on_profile("changeStorage", profile, origin=origin, items=items)

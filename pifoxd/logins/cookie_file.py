@@ -193,7 +193,7 @@ def _cookie(entry: dict[str, Any], domain: str) -> Cookie:
     secure = _switch(entry, "secure", False) or name.startswith(("__Host-", "__Secure-"))
     cookie = {"name": name, "value": value, "domain": domain, "path": path, "secure": secure}
     cookie |= {"httpOnly": _switch(entry, "httpOnly", False), "expires": _seconds(expires)}
-    same_site = _SAME_SITE.get(str(entry.get("sameSite")).lower())
+    same_site = _SAME_SITE.get(str(entry.get("sameSite") or "").lower())
     # Browsers take None only from a secure cookie, but export it for any that set nothing.
     if same_site and (secure or same_site != "None"):
         cookie["sameSite"] = same_site

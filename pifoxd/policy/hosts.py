@@ -31,12 +31,19 @@ def host_name(text: str) -> str | None:
             return str(IPv6Address(text.partition("%")[0]))
         return None
     try:
-        name = (text if text.isascii() else text.encode("idna").decode()).lower().removesuffix(".")
+        name = (text if text.isascii() else _punycode(text)).lower().removesuffix(".")
         if _NUMERIC.fullmatch(name):
             return socket.inet_ntoa(socket.inet_aton(name))
     except (UnicodeError, OSError):
         return None
     return name if len(name) <= 253 and _NAME.fullmatch(name) else None
+
+
+def _punycode(text: str) -> str:
+    import idna  # Python's own codec has the rules of 2003, by which straße.de is strasse.de.
+
+    labels = idna.uts46_remap(text, std3_rules=False).split(".")
+    return ".".join(one if one.isascii() else f"xn--{one.encode('punycode').decode()}" for one in labels)
 
 
 def within(host: str, domain: str) -> bool:

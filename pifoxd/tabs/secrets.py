@@ -56,7 +56,8 @@ def _spellings(secret: str) -> str:
         if char.isascii() and char.isalnum():
             return char
         percent = "".join(f"%{byte:02x}" for byte in char.encode())
-        ways = [r"\\?" * (char != "\\") + re.escape(char), rf"(?i:{percent}|\\u{ord(char):04x})"]
+        units = "".join(rf"\\u{unit}" for unit in char.encode("utf-16-be").hex(" ", 2).split())
+        ways = [r"\\?" + re.escape(char), f"(?i:{percent}|{units})"]
         ways += [r"\+"] * (char == " ") + [r"&#?\w{2,4};"] * (char in "&<>\"'")
         return f"(?:{'|'.join(reversed(ways))})"
 

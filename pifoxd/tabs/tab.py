@@ -10,8 +10,10 @@ import trio
 from pifoxd import files
 from pifoxd.browser.activity import Event
 from pifoxd.browser.base import Gone, Page, Refused
+from pifoxd.errors import ToolError
 from pifoxd.page.quote import quote
 from pifoxd.page.view import View
+from pifoxd.policy.hosts import endpoint
 
 REF_BLOCK = 1000
 MAX_DOWNLOADS = 100
@@ -50,6 +52,7 @@ class Tab:
         self.frames: dict[tuple[str, int], int | None] = {}
         self._home = home
         self._url, self._posted = saved.url, saved.posted
+        self._before = "about:blank"  # the last address on another host
         self._errors = 0
 
     @property
@@ -79,6 +82,11 @@ class Tab:
         if page:
             page.close()
 
+    def back_off(self, host: tuple[str, int] | None) -> None:
+        """If the tab ended up on a forbidden host, it reopens where it was before."""
+        if endpoint(self._url) == host:
+            self._url, self._before = self._before, "about:blank"
+
     def take_notes(self) -> list[str]:
         notes = list(dict.fromkeys(self.notes))
         self.notes.clear()
@@ -91,6 +99,8 @@ class Tab:
             self.frames.clear()
             self._posted = bool(document and document.method == "POST")
             if not self._posted:
+                if endpoint(self._url) != endpoint(page.activity.url):
+                    self._before = self._url
                 self._url = page.activity.url
         elif name == "dialog" and event.kind == "alert":
             self.notes.append(f"The page showed an alert, now closed: {quote(event.text, 500)}")
@@ -102,6 +112,10 @@ class Tab:
             page.browser.spawn(self._save, page, event)
 
     async def _save(self, page: Page, event: Event) -> None:
+        try:
+            await page.vet()
+        except ToolError as error:
+            return self.notes.append(error.message)
         self.downloads.append(download := Download(event.text, event.url, ""))
         self.on_download(download)
         try:
@@ -114,4 +128,4 @@ class Tab:
         else:
             download.state, download.path = "saved", str(path)
             self.notes.append(f"Downloaded {quote(event.text, 100)} to {path}")
-        page.activity.notify()
+        return page.activity.notify()

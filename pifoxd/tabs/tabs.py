@@ -102,6 +102,7 @@ class Tabs:
         why = "its page had stopped responding" if page else "its page had been closed or lost"
         if tab.page and tab.page.guard.reason:
             why = f"its page went where it may not ({tab.page.guard.reason})"
+            tab.back_off(tab.page.guard.culprit)
         saved = tab.saved()
         try:
             page = await self.blank(tab, browser, profile)

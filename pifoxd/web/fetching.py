@@ -129,6 +129,7 @@ async def from_page(page: Page, seen: Capture, home: Path) -> Fetched:
 
 
 async def _download(page: Page, download: Event, home: Path) -> Fetched:
+    await page.vet()
     answer = _answer(page)
     mime, charset = _media(
         answer.mime or mimetypes.guess_type(download.text)[0] or "application/octet-stream"

@@ -53,8 +53,11 @@ export function register(_app, ctx) {
     },
     async context({ profile, path, args }) {
       const { context } = await session(profile);
-      await keepers.get(profile)?.cookies.restored; // or old cookies would land on top of new ones
       return apply(context, path, args);
+    },
+    async addCookies({ profile, cookies }) {
+      await session(profile);
+      await keepers.get(profile)?.cookies.put(cookies);
     },
     async changeStorage({ profile, origin, items }) {
       await session(profile);

@@ -24,9 +24,7 @@ class Keeper {
     this.timers = kept ? tasks.map((task) => repeat(task, tell)) : [];
     // A link or a redirect gives no chance to wait, but the site takes longer to answer than this does.
     session.context.on('request', (/** @type {import('playwright-core').Request} */ request) => {
-      if ((cookies.waiting.size || storage.waiting.size) && request.isNavigationRequest() && !request.url().endsWith('/robots.txt')) {
-        this.need(request.url());
-      }
+      if (storage.waiting.size && request.isNavigationRequest() && !request.url().endsWith('/robots.txt')) this.need(request.url());
     });
   }
 
@@ -40,7 +38,7 @@ class Keeper {
   async ready(address) {
     await this.need(address);
     const left = this.began + HEAD_START_MS - performance.now();
-    if (left > 0 && (this.cookies.waiting.size || this.cookies.arriving.size || this.storage.waiting.size)) {
+    if (left > 0 && (this.cookies.waiting.size || this.storage.waiting.size)) {
       await within(left, Promise.all([this.cookies.restored, this.storage.restored]));
     }
   }

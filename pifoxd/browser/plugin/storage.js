@@ -285,7 +285,7 @@ export class Storage {
   }
 
   async summon() {
-    const page = await this.context.newPage();
+    const page = await backgroundPage(this.context);
     const lease = { page };
     this.leases.add(lease);
     page.on('close', () => this.leases.delete(lease));
@@ -317,6 +317,15 @@ export class Storage {
     const names = JSON.parse(text).map((/** @type {Item} */ { name }) => name);
     Object.assign(this.about(origin), { stamp: ++this.stamps, saved: digest(text), names });
   }
+}
+
+/** In stock Firefox, Playwright's new page takes the focus from all others. @param {import('playwright-core').BrowserContext} context */
+async function backgroundPage(context) {
+  if (process.env.PIFOX_ENGINE !== 'firefox') return context.newPage();
+  const { _browser: browser, _browserContextId: userContext } = inner(context);
+  const made = browser._browserSession.send('browsingContext.create', { type: 'window', userContext, background: true });
+  const isOurs = async (/** @type {Page} */ page) => inner(page) === browser._bidiPages.get((await made).context)?._page;
+  return (await Promise.all([context.waitForEvent('page', isOurs), made]))[0];
 }
 
 /** Frames with a reading that has not come back. @type {WeakSet<Frame>} */

@@ -14,6 +14,8 @@ function resident(key, api) {
     const firefox = /^about:\w+error\?e=(\w+)/.exec(document.documentURI)?.[1];
     const chromium = location.protocol === 'chrome-error:' && (document.querySelector('.error-code')?.textContent || 'failed');
     const status = entry?.responseStatus ?? 0;
+    const asked = /** @type {PerformanceResourceTiming[]} */ (performance.getEntriesByType('resource'))
+      .filter(({ initiatorType }) => /frame|fetch|xmlhttp|object|embed/.test(initiatorType));
     const left = leaving;
     const holdsScripts = navigator.userAgent.includes('Chrome/');
     leaving = false;
@@ -28,7 +30,7 @@ function resident(key, api) {
       holdsScripts,
       scale: devicePixelRatio,
       width: innerWidth,
-      origins: [...new Set(performance.getEntriesByType('resource').map(({ name }) => /^https?:\/\/[^/]*/.exec(name)?.[0] ?? ''))],
+      origins: [...new Set(asked.map(({ name }) => name.split('/', 3).join('/')))],
     };
   }
 
