@@ -6,8 +6,8 @@ from msgspec import Meta
 
 from pifoxd.browser.base import Asked, Moved
 from pifoxd.errors import ToolError
-from pifoxd.tabs import looking, steps
-from pifoxd.tabs.acting import Hand
+from pifoxd.tabs import acting, looking, steps
+from pifoxd.tabs.hand import Hand
 from pifoxd.tabs.looking import Seen
 from pifoxd.tabs.steps import Step
 from pifoxd.tools.call import Call
@@ -52,7 +52,7 @@ async def _run(call: Call, plan: list[Step]) -> Reply[Seen]:
     hand = Hand(call.tab, page, secrets, call.uploadable, named)
     for number, step in enumerate(plan, 1):
         try:
-            call.did.append(secrets.hide_quoted(await hand.run(step, last=number == len(plan))))
+            call.did.append(secrets.hide_quoted(await acting.run(hand, step, last=number == len(plan))))
         except (ToolError, Asked, Moved) as failure:
             error = failure if isinstance(failure, ToolError) else failure.as_error()
             error.message = secrets.hide_quoted(error.message)

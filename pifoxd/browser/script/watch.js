@@ -10,7 +10,7 @@ let changes = 0;
 let changedAt = -Infinity;
 let wake = () => {};
 /** What is known of the action under way. */
-let action = { timer: 0, frame: 0, changes: 0, timed: false, leaving: false, opens: false, chooses: false, animations: new Set() };
+let action = { timer: 0, frame: 0, changes: 0, timed: false, drawn: false, leaving: false, opens: false, chooses: false, animations: new Set() };
 
 const observer = new MutationObserver((records) => {
   const before = changes;
@@ -65,7 +65,7 @@ function begin() {
   addEventListener('beforeunload', onLeave, true);
   const timed = acting && action.timed;
   acting = true;
-  action = { timer: nextTimer(), frame: nextFrame(), changes, timed, leaving: false, opens: false, chooses: false, animations: new Set(document.getAnimations()) };
+  action = { timer: nextTimer(), frame: nextFrame(), changes, timed, drawn: false, leaving: false, opens: false, chooses: false, animations: new Set(document.getAnimations()) };
 }
 
 /** Whether the page has set a timer since this was last asked. */
@@ -118,7 +118,7 @@ async function quiet(patient) {
     const before = changes;
     const timed = tookTimer();
     action.timed ||= timed;
-    if (!patient) break;
+    if (!patient || action.drawn) break;
     if (nextFrame() > action.frame + 1) await frame();
     action.frame = nextFrame();
     // A timer's delay cannot be read. Wait for its effect, a little longer if nothing has changed yet.
@@ -130,7 +130,7 @@ async function quiet(patient) {
   const revealing = patient && !action.leaving && changes > action.changes ? reveals() : [];
   if (revealing.length) await until(600, (done) => void Promise.allSettled(revealing.map((one) => one.finished)).then(done));
   const { leaving, opens, chooses } = action;
-  action.leaving = action.opens = action.chooses = false;
+  action.leaving = action.opens = action.chooses = action.drawn = false;
   if (patient) removeEventListener('beforeunload', onLeave, true);
   return { landed: chooses ? 'chooser' : landed, leaving, opens: opens && !chooses };
 }
@@ -145,5 +145,7 @@ async function ready(ms) {
   // A page that shows next to nothing and has set a timer is probably about to draw itself.
   const bare = document.getElementsByTagName('*').length < 200 && squeeze(document.body?.innerText).length < 40;
   action.timed = bare && document.scripts.length > 0 && (scripted || action.timer > 4);
+  // One that shows its content is not held up for the timers of its start, which most pages set.
+  action.drawn = !bare;
   return true;
 }
