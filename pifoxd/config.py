@@ -181,8 +181,12 @@ def _convert(key: str, raw: object, where: str, base: Path) -> Any:
         return (base / Path(text).expanduser()).absolute()
 
     try:
-        if key == "secrets" and isinstance(raw, str):
-            return msgspec.json.decode(raw, type=kind)
+        if key == "secrets":
+            raw = msgspec.json.decode(raw) if isinstance(raw, str) else raw
+            whole = where
+            for name, secret in msgspec.convert(raw, dict[str, Any]).items():
+                where = f"{whole}.{name}"  # which msgspec would leave out
+                msgspec.convert(secret, Secret, strict=False)
         value = msgspec.convert(raw, kind, strict=False, dec_hook=to_path)
         for text in value if key in _HOST_LISTS else ():
             hosts.pattern(text)

@@ -4,18 +4,19 @@ Close the window, or press Enter here, and agents on that profile have the login
 """
 
 import os
+import signal
 import sys
 
 import trio
 
 from pifoxctl import terminal
-from pifoxctl.arguments import parse
+from pifoxctl.arguments import UsageError, parse
 from pifoxctl.client import Client
 from pifoxctl.commands.cookies import send
 from pifoxctl.errors import PifoxError
 from pifoxd import config
 from pifoxd.errors import ToolError
-from pifoxd.logins import window
+from pifoxd.logins import profiles, window
 from pifoxd.tabs import urls
 
 
@@ -28,7 +29,11 @@ def run(argv: list[str]) -> int:
     try:
         url = urls.web_address(given["url"])
         with Client(profile=given.get("profile"), client="pifoxctl") as client:
+            if profiles.is_throwaway(client.profile):
+                raise UsageError("A throwaway profile would end with this command; name another.")
             client.request("pifox/save", {"profile": client.profile})
+        for number in signal.SIGHUP, signal.SIGTERM:  # so that the copy of the profile is deleted
+            signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
         changes = trio.run(window.sign_in, config.load().settings, client.profile, url, _say, _enter)
     except config.ConfigError as error:
         raise PifoxError("unavailable", str(error)) from None

@@ -79,10 +79,11 @@ def parse(text: str, suffix: str | None = None) -> Found:
     if text.startswith("SQLite format 3"):
         advice = "a person can import from it with `pifoxctl cookies import --from`"
         raise ToolError("invalid_arguments", f"The file is a browser's own database; {advice}.")
-    if not re.match(r"\s*(\{|\[\s*[{\]])", text):
+    bare = re.sub(r"(?m)^(```|//|#).*", "", text)  # JSON that was pasted with a fence or a remark
+    if not re.match(r"\s*(\{|\[\s*[{\]])", bare):
         return _collect(Found("line"), _lines(text), suffix)
     try:
-        return from_json(json.loads(text), suffix)
+        return from_json(json.loads(bare), suffix)
     except (ValueError, RecursionError) as error:
         where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise ToolError("invalid_arguments", f"The file is not valid JSON{where}; export it again.") from None

@@ -218,3 +218,18 @@ def test_pis_own_mcp_client(home, new_pi, site):
     (pi.agent / "mcp.json").write_text(json.dumps({"mcpServers": {"fox": server}}))
     assert 'button "Save"' in pi.start().call("mcp__fox__camofox_create_tab", url=site.page(BUTTON))["text"]
     assert pi.call("mcp__fox__camofox_click", ref="e999")["isError"]
+
+
+def test_authorize_and_revoke(new_home, new_pi):
+    home = new_home(locked_profiles="pi")
+    pi = new_pi(home).start("-e", EXTENSION)
+    refused = pi.call("camofox_list_tabs")
+    assert refused["isError"] and "/pifox authorize" in refused["text"]
+    assert pi.slash("/pifox authorize 30m") == ("info", 'This session may use profile "pi" for 30m.')
+    assert not pi.call("camofox_list_tabs")["isError"]
+    assert "locked out" in pi.slash("/pifox revoke")[1]
+    assert "locked out" in pi.call("camofox_list_tabs")["text"]
+
+    strict = new_pi(home)
+    strict.env["PIFOX_ALLOW_HOSTS"] = "localhost"
+    assert "does not enforce" in strict.start("-e", EXTENSION).call("camofox_list_tabs")["text"]

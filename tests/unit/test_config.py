@@ -128,3 +128,12 @@ def test_the_manual_names_every_setting():
     manual = (Path(__file__).parents[2] / "docs/configuration.md").read_text()
     rows = re.findall(r"^\| `(\w+)` \| `(\w+)` \|", manual, re.MULTILINE)
     assert sorted(rows) == sorted((key, config.variable(key)) for key in KEYS)
+
+
+def test_a_bad_secret_is_named_but_not_shown(load):
+    with pytest.raises(config.ConfigError, match=r"secrets\.shop: .*`site` must be") as caught:
+        load('[secrets.shop]\nsite = "ftp://shop.test"\nvalue = "hush-hush"\n')
+    assert "hush" not in str(caught.value)
+    loaded = load(PIFOX_SECRETS='{"shop": {"site": "shop.test", "value": "hush-hush"}}')
+    assert loaded.settings.secrets["shop"].value == "hush-hush"
+    assert "hush" not in str(loaded.describe())

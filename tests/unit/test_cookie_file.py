@@ -69,6 +69,7 @@ FORMS = {
     "pasted": CLEAN.replace("\t", "    ").encode(),
     "extension": json.dumps([*map(as_extension, FOUR)], indent=2).encode("utf-8-sig"),
     "Cookie Quick Manager": json.dumps([*map(as_quick_manager, FOUR)]).encode(),
+    "from a chat": f"// mine\n```json\n{json.dumps(FOUR)}\n```\n".encode(),
     "Playwright": json.dumps({"cookies": FOUR, "origins": []}).encode(),
 }
 

@@ -5,7 +5,7 @@ import { createRequire, registerHooks } from 'node:module';
 import { dirname } from 'node:path';
 
 const { PIFOX_ENGINE: engine, PIFOX_BROWSER: executablePath, PIFOX_HUMANIZE: humanize } = process.env;
-const visible = process.env.CAMOFOX_INTERACTIVE === 'desktop';
+export const visible = process.env.CAMOFOX_INTERACTIVE === 'desktop';
 const text = JSON.stringify;
 
 // The daemon reads our output. If it dies, we still have logins to save.

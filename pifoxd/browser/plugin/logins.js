@@ -1,10 +1,12 @@
 // Keeps each profile's logins on disk. It lives in the server, which must save even when the daemon is gone.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Cookies } from './cookies.js';
 import { send } from './link.js';
 import { Shelf, within } from './shelf.js';
 import { Storage } from './storage.js';
 
 const TICK_MS = 700;
+const SIGN_MS = 100;
 const HEAD_START_MS = 1000; // for all that is saved; after it, a tab waits only for its own site
 const LAST_SAVE_MS = 4000;
 
@@ -20,7 +22,12 @@ class Keeper {
     const cookies = (this.cookies = new Cookies(session.context, shelf));
     const storage = (this.storage = new Storage(session, shelf, () => (cookies.signalled = true)));
     this.began = performance.now();
-    const tasks = [async () => cookies.due && cookies.save(), () => storage.saveOpen(), () => storage.saveLeft(false)];
+    // A large jar is read only on a sign, which the reading of open pages gives at the same tick.
+    const saveCookies = async () => {
+      if (!cookies.due) await sleep(SIGN_MS);
+      if (cookies.due) await cookies.save();
+    };
+    const tasks = [saveCookies, () => storage.saveOpen(), () => storage.saveLeft(false)];
     this.timers = kept ? tasks.map((task) => repeat(task, tell)) : [];
     // A link or a redirect gives no chance to wait, but the site takes longer to answer than this does.
     session.context.on('request', (/** @type {import('playwright-core').Request} */ request) => {

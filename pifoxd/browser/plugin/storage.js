@@ -3,6 +3,7 @@
 // An open origin is read in one of its frames, from the isolated world. Only a document can reach an
 // origin's storage, so a page of our own, which loads nothing from the site, serves the others: to put
 // saved items back, and to read what a page wrote just before it left.
+import { visible } from './boot.js';
 import { inner, world } from './pages.js';
 import { digest, inTurn, within } from './shelf.js';
 
@@ -10,7 +11,6 @@ const AT_START = 200; // origins that are put back unasked; an older one is when
 const READ_MS = 500;
 const VISIT_MS = 3000;
 const CANARY = 'http://pifox.invalid'; // Chromium forgets all storage when its storage process dies
-const visible = process.env.CAMOFOX_INTERACTIVE === 'desktop';
 
 /**
  * @typedef {import('playwright-core').Frame} Frame
@@ -285,7 +285,7 @@ export class Storage {
   }
 
   async summon() {
-    const page = await backgroundPage(this.context);
+    const page = await this.context.newPage();
     const lease = { page };
     this.leases.add(lease);
     page.on('close', () => this.leases.delete(lease));
@@ -317,15 +317,6 @@ export class Storage {
     const names = JSON.parse(text).map((/** @type {Item} */ { name }) => name);
     Object.assign(this.about(origin), { stamp: ++this.stamps, saved: digest(text), names });
   }
-}
-
-/** In stock Firefox, Playwright's new page takes the focus from all others. @param {import('playwright-core').BrowserContext} context */
-async function backgroundPage(context) {
-  if (process.env.PIFOX_ENGINE !== 'firefox') return context.newPage();
-  const { _browser: browser, _browserContextId: userContext } = inner(context);
-  const made = browser._browserSession.send('browsingContext.create', { type: 'window', userContext, background: true });
-  const isOurs = async (/** @type {Page} */ page) => inner(page) === browser._bidiPages.get((await made).context)?._page;
-  return (await Promise.all([context.waitForEvent('page', isOurs), made]))[0];
 }
 
 /** Frames with a reading that has not come back. @type {WeakSet<Frame>} */

@@ -1,0 +1,386 @@
+"""Getting signed in, and staying so."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack, suppress
+from itertools import count
+
+import psutil
+import pytest
+
+from pifoxctl import ToolFailed
+from pifoxd.logins import profiles
+from tests.rig import OFFLINE_CHROMIUM, Home, Tab, alive, wait_for
+
+NUMBERS = count()
+MANY = 20_000
+
+
+@pytest.fixture(scope="module")
+def shop(site):
+    """`shop(path, host)` is a URL. `/in?user=NAME` signs in, in three ways, and `/who` says who has."""
+
+    def sign_in(request):
+        user = request.form["user"]
+        # Two spellings, as the headers go through a dict.
+        cookies = {"Set-Cookie": f"sid={user}; HttpOnly", "set-cookie": f"kept={user}; Max-Age=9999"}
+        request.reply(
+            f"<script>localStorage.token = '{user}'; fetch('/done-{user}')</script>", headers=cookies
+        )
+
+    def who(request):
+        cookies = " ".join(sorted(request.headers.get("Cookie", "").split("; ")))
+        request.reply(f"<pre>{cookies}</pre><script>seen = localStorage.token</script>")
+
+    site.route(sign_in, "/in")
+    site.route(who, "/who")
+    return lambda path, host="shop.localhost": f"http://{host}:{site.port}{path}"
+
+
+def who(client, url):
+    """The cookies that the site gets on a first request, and the token that its first script finds."""
+    tab = Tab(client, url)
+    found = tab.js("[document.querySelector('pre').textContent, window.seen ?? null]")
+    tab.call("close_tab")
+    return tuple(found)
+
+
+def signed(user):
+    return f"kept={user} sid={user}", user
+
+
+def on_disk(home, profile):
+    found = profiles.read(profiles.folder(home.path, profile))
+    items = [item for one in found.origins for item in one["localStorage"]]
+    return {one["name"]: one["value"] for one in found.cookies + items}
+
+
+def saved(home, profile, user):
+    wait_for(lambda: on_disk(home, profile) == {"sid": user, "kept": user, "token": user})
+
+
+@pytest.fixture
+def profile():
+    """One of this test's own, in a shared home."""
+    return f"logins-{next(NUMBERS)}"
+
+
+@pytest.fixture(scope="module")
+def home():
+    with Home() as home:
+        yield home
+
+
+@pytest.mark.also("firefox", "stock")
+def test_a_cookie_file_signs_in(shared_home, backend, profile, shop, tmp_path, fails):
+    (tmp_path / "cookies.txt").write_text(
+        "\ufeff.shop.localhost\ttrue\t/\tfalse\t4102444800000\twide\t1\r\n"
+        "hush, this is no cookie\r\n"
+        "#HttpOnly_shop.localhost\tFALSE\t/\tFALSE\t\tbrief\t2\r\n"
+        "shop.localhost\tFALSE\t/\tFALSE\t1000000000\tstale\thush\r\n"
+        ".badshop.localhost\tTRUE\t/\tFALSE\t0\tforeign\thush\r\n"
+        "shop.localhost\tFALSE\t/\tFALSE\t0\tblank\r\n"
+        + "shop.localhost\tFALSE\t/sub\tFALSE\t0\t__Host-odd\thush\r\n"
+        * (backend != "firefox")
+    )
+    with shared_home.client(profile=profile, cwd=tmp_path) as client:
+        done = client.call("camofox_import_cookies", cookiesPath="cookies.txt", domainSuffix="shop.localhost")
+        assert done.text == (
+            "Imported 3 cookies. Left out 1 of other domains. 1 expired: line 4. "
+            "1 refused (unreadable): line 2."
+            + " 1 refused (not kept by the browser): line 7."
+            * (backend != "firefox")
+        )
+        assert "hush" not in json.dumps(done.data)
+        assert who(client, shop("/who"))[0] == "blank= brief=2 wide=1"
+        assert who(client, shop("/who", "www.shop.localhost"))[0] == "wide=1"
+        assert who(client, shop("/who", "badshop.localhost"))[0] == ""
+        if backend != "stock":
+            assert on_disk(shared_home, profile) == {"wide": "1", "brief": "2", "blank": ""}
+        (tmp_path / "key").write_text("hush\nhush\n")
+        with fails("invalid_arguments", "lines 1, 2") as caught:
+            client.call("camofox_import_cookies", cookiesPath=str(tmp_path / "key"))
+        assert "hush" not in caught.value.text
+
+
+def test_paths_and_a_large_jar(new_home, shop, tmp_path, fails):
+    home = new_home()
+    home.env["HOME"] = str(tmp_path)
+    (own := tmp_path / ".camofox/cookies").mkdir(parents=True)
+    (work := tmp_path / "work").mkdir()
+    for path, name in (
+        (own / "a", "shadowed"),
+        (work / "a", "near"),
+        (own / "b", "own"),
+        (tmp_path / "c", "home"),
+    ):
+        path.write_text(f"shop.localhost\tFALSE\t/\tFALSE\t0\t{name}\t1\n")
+    client = home.client(cwd=work)
+    for path in "a", "b", "~/c":
+        client.call("camofox_import_cookies", cookiesPath=path)
+    assert set(on_disk(home, "pi")) == {"near", "own", "home"}
+    with fails("invalid_arguments", str(work / "d"), str(own / "d")):
+        client.call("camofox_import_cookies", cookiesPath="d")
+
+    many = (f"www.s{n // 5}.localhost\tFALSE\t/\tFALSE\t4102444800\tc{n % 5}\t{n}\n" for n in range(MANY))
+    (work / "many").write_text("".join(many))
+    assert home.ctl("cookies", "import", "many", cwd=work).stdout == f"Imported {MANY} cookies.\n"
+    client.request("pifox/stop")
+    # The last site's cookies come back ahead of the others, and a stop in the middle loses none.
+    assert f"c4={MANY - 1}" in who(client, shop("/who", f"www.s{MANY // 5 - 1}.localhost"))[0]
+    # Using more of them than Chromium holds makes it drop others, and those stay in the profile.
+    asks = f"[...Array(300).keys()].map(n => fetch(`{shop('/who', 'www.s${n + 900}.localhost')}`, {{mode: 'no-cors'}}))"
+    Tab(client, shop("/who")).js(f"await Promise.all({asks}); document.cookie = 'near=; Max-Age=0'")
+    wait_for(lambda: "near" not in on_disk(home, "pi"))
+    for n in 0, 200, 400:
+        assert who(client, shop("/who", f"www.s{n}.localhost"))[0].count("=") == 5
+    client.request("pifox/stop")
+    assert json.loads(home.ctl("profiles", "--json").stdout)["profiles"][0]["cookies"] == MANY + 2
+
+
+def processes(home, *words):
+    found = []
+    for process in home.tree():
+        with suppress(psutil.Error):
+            found += [process] * any(word in " ".join(process.cmdline()) for word in words)
+    return found
+
+
+VICTIMS = {
+    "pages": lambda home: processes(home, "--type=renderer", " tab"),
+    "network": lambda home: processes(home, "NetworkService"),
+    "storage": lambda home: processes(home, "StorageService"),
+    "browser": lambda home: home.tree()[0].children()[:1],
+    "server": lambda home: home.tree()[:1],
+    "daemon": lambda home: [home.daemon()],
+    "all": lambda home: [home.daemon(), *home.tree()],
+}
+
+
+@pytest.mark.parametrize(
+    ("engine", "victims"), [("chromium", list(VICTIMS)), ("firefox", ["all"])], ids=["chromium", "firefox"]
+)
+def test_a_login_outlives_a_kill_of_any_process(home, new_home, profile, shop, engine, victims):
+    home = home if engine == "chromium" else new_home(engine)
+    client = home.client(profile=profile)
+
+    def visit():
+        with suppress(ToolFailed):  # A call may meet the crash before the news of it.
+            return who(client, shop("/who"))
+
+    for victim in victims:
+        Tab(client, shop(f"/in?user={victim}"))
+        saved(home, profile, victim)
+        doomed = VICTIMS[victim](home)
+        assert doomed, victim
+        for process in doomed:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        wait_for(lambda: not any(map(alive, doomed)))  # noqa: B023
+        if victim in ("network", "storage"):  # The browser lives on, and the loss is found at the next save.
+            wait_for(lambda: visit() == signed(victim))  # noqa: B023
+        assert wait_for(visit) == signed(victim), victim
+        saved(home, profile, victim)
+    for path in [home.path, *home.path.rglob("*")]:
+        assert path.is_socket() or path.stat().st_mode & 0o777 == (0o700 if path.is_dir() else 0o600), path
+
+
+def test_an_idle_stop_keeps_a_login_and_damage_is_set_aside(new_home, shop, site):
+    home = new_home(idle_shutdown_ms=300)
+    client = home.client()
+
+    def idle():
+        wait_for(lambda: client.status()["server"]["state"] == "stopped")
+
+    Tab(client, shop("/in?user=ann"))
+    idle()
+    assert who(client, shop("/who")) == signed("ann")
+    idle()
+
+    folder = profiles.folder(home.path, "pi")
+    files = [folder / "cookies.json", *folder.glob("storage/*")]
+    assert [json.loads(path.read_text()).keys() - {"version", "profile"} for path in files] == [
+        {"cookies"},
+        {"origin", "localStorage"},
+    ]
+    (home.path / "config.toml").write_text("keep_alive = true")
+    client.request("pifox/reload")
+    damage = [files[0].read_text()[:-9], '{"version": 2}']
+    for path, text in zip(files, damage, strict=True):
+        path.write_text(text)
+    assert Tab(client, shop("/in?user=bob")).text.count("could not be read") == 2
+    saved(home, "pi", "bob")
+    aside = [next(path.parent.glob(f"{path.name}.damaged-*")) for path in files]
+    assert [path.read_text() for path in aside] == damage
+    listed = home.ctl("profiles").stdout
+    assert all(str(path) in listed for path in aside)
+
+    (folder / "cookies.json.draft").mkdir()  # so that no save can succeed
+    tab = Tab(client, shop("/in?user=cy"))
+    wait_for(lambda: "could not be saved" in tab.text or not tab.snapshot())
+    assert on_disk(home, "pi")["sid"] == "bob"
+
+
+@pytest.mark.also("firefox")
+def test_saving_is_unseen_and_follows_pages_that_leave(shared_home, backend, profile, shop, site):
+    with shared_home.client(profile=profile) as client:
+        tab = Tab(client, shop("/in?user=ann"))
+        # In stock Firefox, any page that opens takes the focus.
+        events = ["visibilitychange", "storage", *["blur"] * (backend != "firefox")]
+        tab.js(
+            f"window.log = []; for (const name of {events}) addEventListener(name, () => log.push(name), true)"
+        )
+        hop = site.page(f"<script>localStorage.hop = 'é😀'; location = '{site.page('There')}'</script>")
+        Tab(client, hop.replace("127.0.0.1", "hop.localhost")).call("close_tab")
+        tab.js("log.length = 0; document.cookie = 'kept=; Max-Age=0'; localStorage.clear()")
+        wait_for(lambda: on_disk(shared_home, profile) == {"sid": "ann", "hop": "é😀"})
+        assert tab.js("[log, 'pifoxStorage' in window]") == [[], False]
+        assert site.count("/robots.txt") == 0
+
+
+def test_nothing_crosses_between_profiles(home, profile, shop, tmp_path, fails):
+    first, other = home.client(profile=profile), home.client(profile=profile.upper())
+    once, twice = home.client("once", profile="throwaway"), home.client(profile="throwaway")
+    Tab(first, shop("/in?user=ann"))
+    assert who(once, shop("/who")) == ("", None)
+    Tab(once, shop("/in?user=bob"))
+    assert who(other, shop("/who")) == who(twice, shop("/who")) == ("", None)
+    assert (who(first, shop("/who")), who(once, shop("/who"))) == (signed("ann"), signed("bob"))
+    once.request("pifox/release")
+    assert who(once, shop("/who")) == ("", None)
+
+    file = tmp_path / "state.json"
+    assert "2 cookies and the storage of 1 site" in home.ctl("profiles", "export", profile, file).stdout
+    assert file.stat().st_mode & 0o777 == 0o600
+    assert home.ctl("profiles", "export", profile, file).returncode == 1, "it never overwrites"
+    listed = home.ctl("profiles").stdout
+    assert profile in listed and "throwaway" not in listed
+
+    (tmp_path / "link").symlink_to(profiles.folder(home.path, profile) / "cookies.json")
+    with fails("blocked", "only a person"):
+        other.call("camofox_import_cookies", cookiesPath=str(tmp_path / "link"))
+    assert home.ctl("cookies", "import", file, "--profile", other.profile).returncode == 0
+    assert who(other, shop("/who")) == signed("ann")
+
+    assert home.ctl("profiles", "delete", profile).returncode == 0
+    assert not profiles.folder(home.path, profile).exists()
+    assert (who(first, shop("/who")), who(other, shop("/who"))) == (("", None), signed("ann"))
+    assert "no profile" in home.ctl("profiles", "delete", "../..").stderr
+
+
+@pytest.fixture
+def start():
+    """Starts a process, and kills it and its children after the test."""
+
+    def end(process):
+        with suppress(psutil.Error):
+            for one in [process, *process.children(recursive=True)]:
+                with suppress(psutil.Error):
+                    one.kill()
+        process.communicate()
+
+    with ExitStack() as stack:
+
+        def start(*command, **options):
+            stack.callback(end, process := psutil.Popen(list(map(str, command)), text=True, **options))
+            return process
+
+        yield start
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it would ask the user's keychain")
+@pytest.mark.parametrize("browser", ["firefox", "chrome"])
+def test_a_login_from_the_everyday_browser(home, profile, shop, site, tmp_path, start, browser):
+    env = {key: value for key, value in home.env.items() if not key.startswith(("DBUS_", "XDG_"))}
+    env["HOME"] = str(tmp_path)
+    quiet = {"env": env, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    user = f"{browser}-user"
+    elsewhere = shop("/in?user=private", "badshop.localhost")
+    first = site.serve(
+        "", status=302, headers={"Set-Cookie": "private=1; Max-Age=999", "Location": shop(f"/in?user={user}")}
+    )
+    first = first.replace(site.url, elsewhere.partition("/in")[0])
+    if browser == "chrome":
+        flags = [
+            "--headless",
+            "--password-store=basic",
+            "--dump-dom",
+            *["--no-sandbox"] * (os.geteuid() == 0),
+        ]
+        start(
+            OFFLINE_CHROMIUM, *flags, f"--user-data-dir={tmp_path}/.config/google-chrome", first, **quiet
+        ).wait(60)
+    else:
+        # It stays open, so that the login is still in the write-ahead log. Its own requests end at our site.
+        (folder := tmp_path / ".config/mozilla/firefox/usual").mkdir(parents=True)
+        (folder.parent / "profiles.ini").write_text(
+            "[Profile0]\nName=usual\nIsRelative=1\nPath=usual\nDefault=1\n"
+        )
+        prefs = {"network.proxy.type": 1, "network.proxy.failover_direct": False}
+        for kind in "http", "ssl":
+            prefs |= {f"network.proxy.{kind}": "127.0.0.1", f"network.proxy.{kind}_port": site.port}
+        prefs |= {"browser.sessionstore.interval": 100, "termsofuse.bypassNotification": True}
+        lines = (f"user_pref({json.dumps(key)}, {json.dumps(value)});\n" for key, value in prefs.items())
+        (folder / "user.js").write_text("".join(lines))
+        firefox = shutil.which("firefox-esr") or "firefox"
+        start(firefox, "--headless", "--no-remote", "--profile", folder, first, **quiet)
+        wait_for(lambda: site.count(f"/done-{user}"), 60)
+
+    def take(*more):
+        command = [
+            sys.executable,
+            "-m",
+            "pifoxctl",
+            "cookies",
+            "import",
+            "--from",
+            browser,
+            "--profile",
+            profile,
+        ]
+        return subprocess.run([*command, *more], env=env, capture_output=True, text=True)
+
+    client = home.client(profile=profile)
+    assert (done := take("--domain", "shop.localhost")).returncode == 0, done.stderr
+    if browser == "firefox":  # It writes a session cookie down a moment later. Chrome's end with it.
+        wait_for(lambda: "sid" in on_disk(home, profile) or not take("--domain", "shop.localhost"))
+    assert f"kept={user}" in who(client, shop("/who"))[0]
+    assert "private" not in on_disk(home, profile)
+    assert "--domain" in take().stderr
+    assert "no cookies for none.localhost" in take("--domain", "none.localhost").stderr
+
+
+@pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
+def test_a_person_signs_in_through_a_window(shared_home, profile, shop, site, start):
+    display = start(
+        "Xvfb", "-displayfd", 1, "-nolisten", "tcp", stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    )
+    env = shared_home.env | {"DISPLAY": f":{display.stdout.readline().strip()}"}
+    env.pop("WAYLAND_DISPLAY", None)
+
+    def person(*args):
+        return subprocess.run(["xdotool", *args], env=env, capture_output=True, text=True).stdout.split()
+
+    form = site.page(
+        f"<form action={shop('/in')}><input name=user style='width:99vw;height:99vh'></form>", title="Sign in"
+    )
+    with shared_home.client(profile=profile) as agent:
+        tab = Tab(agent, shop("/who"))
+        tab.js("document.cookie = 'before=1'")
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        login = start(sys.executable, "-m", "pifoxctl", "login", form, "--profile", profile, env=env, **pipes)
+        assert "Sign in there" in login.stdout.readline()
+        tab.js("document.cookie = 'before=2'")
+        window = wait_for(lambda: person("search", "--onlyvisible", "--name", "Sign in"))[0]
+        person("mousemove", "--window", window, "300", "400", "windowfocus", "--sync", window, "click", "1")
+        person("type", profile)
+        person("key", "Return")
+        wait_for(lambda: site.count(f"/done-{profile}"))
+        person("key", "ctrl+w")
+        assert login.wait(60) == 0
+        assert login.stdout.read() == "Imported 2 cookies and the local storage of 1 site.\n"
+        assert who(agent, shop("/who")) == (f"before=2 kept={profile} sid={profile}", profile)
+        assert not list(shared_home.path.glob("login-*"))
