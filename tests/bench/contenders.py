@@ -308,7 +308,7 @@ class StockCamofox(Contender):
 
     def __init__(self):
         super().__init__()
-        self._server = StockServer()
+        self._server = StockServer(NODE_DISABLE_COMPILE_CACHE="1")  # The cache is PiFox's doing.
         self.close = self._server.close
         self._tab = None
 
