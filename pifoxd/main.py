@@ -1,6 +1,7 @@
 """`pifoxd`: runs the daemon in the foreground."""
 
 import argparse
+import gc
 import os
 import resource
 import sys
@@ -48,11 +49,15 @@ def main() -> int:
     os.chdir("/")
     _allow_descriptors(4096)
 
-    # Clients can connect from here on, while the slow imports run.
+    # Clients can connect from here on, while the slow imports run. What they make is never garbage.
+    gc.disable()
     import trio
 
     from pifoxd import logs
     from pifoxd.daemon import Daemon
+
+    gc.freeze()
+    gc.enable()
 
     async def serve() -> bool:
         daemon = Daemon(loaded, manager, on_demand=on_demand)

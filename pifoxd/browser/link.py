@@ -79,6 +79,7 @@ class Link:
                     while data := await self._stream.receive_some(1 << 18):
                         for line in filter(None, lines.feed(data)):
                             self._deliver(wire.decode(line, Message))
+                            del line  # which may be huge, and the last for a long time
                 nursery.cancel_scope.cancel()
         finally:
             self.end()
@@ -103,3 +104,4 @@ class Link:
         with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
             async for data in self._queued:
                 await self._stream.send_all(data)
+                del data

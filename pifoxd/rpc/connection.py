@@ -37,6 +37,7 @@ class Connection:
                         for line in lines.feed(data):
                             if line is None or line.strip():
                                 await self._take(line, handle)
+                            del line  # or each idle client would cost its last message
                     await self._drain()
                 self._scope.cancel()
 

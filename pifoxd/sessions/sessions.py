@@ -12,7 +12,7 @@ import structlog
 import trio
 
 import pifoxctl
-from pifoxd import files
+from pifoxd import files, memory
 from pifoxd.browser.base import Browser, Gone, Refused
 from pifoxd.config import Config, Settings
 from pifoxd.errors import ToolError
@@ -29,6 +29,7 @@ TICK = 0.1
 MAX_SESSIONS = 2048
 MAX_PAGES = 256  # past this, as past the memory budget, idle tabs are parked
 PRUNE_SECONDS = 60
+TRIM_SECONDS = 2  # after the last call
 
 
 class Sessions:
@@ -174,7 +175,7 @@ class Sessions:
         }
 
     async def keep_house(self) -> None:
-        pruned_at = -math.inf
+        pruned_at = trimmed_at = -math.inf
         while True:
             await trio.sleep(TICK if self.supervisor.running else 1)
             now = trio.current_time()
@@ -198,6 +199,9 @@ class Sessions:
                 self._park_some()
                 if now - self.active_at > TICK and not any(one.calls for one in self):
                     browser.rest(self.last_profile)
+            if trimmed_at < self.active_at + TRIM_SECONDS < now:
+                trimmed_at = now
+                memory.give_back()
             if now - pruned_at > PRUNE_SECONDS:
                 pruned_at = now
                 await trio.to_thread.run_sync(files.prune, self.settings.home)

@@ -13,6 +13,7 @@ from itertools import count, cycle, islice, product
 import psutil
 
 from pifoxctl import PifoxError
+from pifoxd.sessions.sessions import TRIM_SECONDS
 from pifoxd.tools import TOOLS
 from tests.rig import ROOT, Home, Site, alive, wait_for
 from tests.soak.desk import Desk
@@ -108,7 +109,7 @@ class Soak:
         self._working(0)
         self._client.request("pifox/stop")
         daemon = self.home.daemon()
-        time.sleep(0.3)
+        time.sleep(TRIM_SECONDS + 1.2)
         # A converter of HTML stays a while, and has two pipes and a pidfd.
         descriptors = daemon.num_fds() - 3 * len(daemon.children())
         self.idle.append((daemon.pid, daemon.memory_info().rss / 2**20, descriptors))
