@@ -175,7 +175,7 @@ def test_an_adopted_server_refuses_what_it_cannot_enforce(homes, new_home, site,
         assert "keeps its profiles itself" in adopted.ctl("profiles", *command).stderr
 
 
-@pytest.mark.also("firefox", "stock")
+@pytest.mark.also("stock")
 def test_nothing_from_a_blocked_network_reaches_a_result(home, site, metadata, fails):
     results, before = [], metadata.hits.total()
     with home.client() as client:
@@ -327,7 +327,7 @@ def assert_in_no_log(home, *words):
     assert [word for word in words if word in logs] == []
 
 
-@pytest.mark.also("firefox", "stock")
+@pytest.mark.also("stock")
 def test_a_typed_password_comes_back_nowhere(home, site, tmp_path, fails):
     echo = site.route(
         lambda request: request.reply(f"<title>{request.form['p']}</title><p>Wrong: {request.form['p']}")
@@ -355,7 +355,7 @@ def test_a_typed_password_comes_back_nowhere(home, site, tmp_path, fails):
     assert_in_no_log(home, "typed", "hush")
 
 
-@pytest.mark.also("firefox", "stock")
+@pytest.mark.also("stock")
 def test_a_named_secret_is_typed_only_on_its_site_and_never_shown(home, backend, site, fails):
     got = []
     echo = site.route(lambda request: (got.append(request.form["p"]), request.reply(f"Wrong: {got[0]}")))

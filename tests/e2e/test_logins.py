@@ -106,7 +106,7 @@ def test_a_cookie_file_signs_in(shared_home, backend, profile, shop, tmp_path, f
         assert "hush" not in caught.value.text
 
 
-def test_paths_and_a_large_jar(new_home, shop, tmp_path, fails):
+def test_paths_and_a_large_jar(new_home, shop, site, tmp_path, fails):
     home = new_home()
     home.env["HOME"] = str(tmp_path)
     (own := tmp_path / ".camofox/cookies").mkdir(parents=True)
@@ -131,6 +131,8 @@ def test_paths_and_a_large_jar(new_home, shop, tmp_path, fails):
     client.request("pifox/stop")
     # The last site's cookies come back ahead of the others, and a stop in the middle loses none.
     assert f"c4={MANY - 1}" in who(client, shop("/who", f"www.s{MANY // 5 - 1}.localhost"))[0]
+    link = Tab(client, site.page(f"<a href={shop('/who', 'www.s2000.localhost')}>Go</a>"))
+    assert "c0=10000" in link.click('"Go"')
     # Using more of them than Chromium holds makes it drop others, and those stay in the profile.
     asks = f"[...Array(300).keys()].map(n => fetch(`{shop('/who', 'www.s${n + 900}.localhost')}`, {{mode: 'no-cors'}}))"
     Tab(client, shop("/who")).js(f"await Promise.all({asks}); document.cookie = 'near=; Max-Age=0'")

@@ -7,6 +7,7 @@ import { Storage } from './storage.js';
 
 const TICK_MS = 700;
 const SIGN_MS = 100;
+const LINK_MS = 300;
 const HEAD_START_MS = 1000; // for all that is saved; after it, a tab waits only for its own site
 const LAST_SAVE_MS = 4000;
 
@@ -29,7 +30,7 @@ class Keeper {
     };
     const tasks = [saveCookies, () => storage.saveOpen(), () => storage.saveLeft(false)];
     this.timers = kept ? tasks.map((task) => repeat(task, tell)) : [];
-    // A link or a redirect gives no chance to wait, but the site takes longer to answer than this does.
+    // A redirect gives no chance to wait, but the site takes longer to answer than this does.
     session.context.on('request', (/** @type {import('playwright-core').Request} */ request) => {
       if (storage.waiting.size && request.isNavigationRequest() && !request.url().endsWith('/robots.txt')) this.need(request.url());
     });
@@ -50,6 +51,13 @@ class Keeper {
     }
   }
 
+  /** A link's request leaves before we hear of it. @param {import('playwright-core').Page} page @param {number} x @param {number} y */
+  async clicking(page, x, y) {
+    if (!this.cookies.waiting.size && !this.storage.waiting.size) return;
+    const asked = this.storage.run(page.mainFrame(), linkAt, [x, y]).catch(() => '');
+    await this.need((await within(LINK_MS, asked)) ?? '');
+  }
+
   /** Gives the places in `cookies` of those that the browser does not hold. @param {object[]} cookies */
   async saveNow(cookies = []) {
     const storage = this.storage.saveOpen().then(() => this.storage.saveLeft(true));
@@ -59,6 +67,9 @@ class Keeper {
     return missing;
   }
 }
+
+/** Runs in the page. @param {[number, number]} point */
+const linkAt = ([x, y]) => /** @type {any} */ (globalThis).document.elementFromPoint(x, y)?.closest('a')?.href ?? '';
 
 /** Runs a task at each tick that finds it done. @param {() => Promise<unknown>} task @param {(text: string) => void} tell */
 function repeat(task, tell) {

@@ -144,6 +144,7 @@ const onPage = {
   async page({ page, keeper }, { path, args }) {
     if (path === 'goto') await keeper?.ready(args[0]);
     if (/^(goto|mouse|keyboard|screenshot)/.test(path)) raise(page);
+    if (path === 'mouse.click') await keeper?.clicking(page, args[0], args[1]);
     if (path === 'close') await keeper?.storage.closing(page);
     return apply(page, path, args);
   },
