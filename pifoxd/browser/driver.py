@@ -72,10 +72,12 @@ class DriverPage(Page):
             del self._waiters[waiter]
 
     async def _page(self, path: str, *args: object) -> Any:
-        return await self._op("page", path=path, args=args)
+        return await self._op("page", path=path, args=args, front=path in ("goto", "screenshot"))
 
     async def run_script(self, frame: int, call: str) -> str:
-        return str(await self._op("script", in_document=True, frame=frame, source=f"pifox.run({call})"))
+        front = call.startswith(('"aim"', '"begin"'))  # All input starts with one of these.
+        source = f"pifox.run({call})"
+        return str(await self._op("script", in_document=True, frame=frame, source=source, front=front))
 
     async def evaluate(self, expression: str, *, own_world: bool) -> str:
         if own_world:
@@ -203,7 +205,8 @@ class Driver(Browser):
         return waiter.result
 
     def rest(self, profile: str) -> None:
-        if profile not in self._spares:
+        # In stock Firefox a new page takes the focus, which would close the menus of the one in use.
+        if profile not in self._spares and self.engine != "firefox":
             self._spares[profile] = None
             self.spawn(self._open_spare, profile)
 

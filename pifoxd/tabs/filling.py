@@ -11,7 +11,7 @@ import trio
 from pifoxd.browser.base import Asked, Gone, Moved, Refused, Spot
 from pifoxd.errors import ToolError
 from pifoxd.page import render
-from pifoxd.page.items import Item
+from pifoxd.page.items import TOP, Frame, Item
 from pifoxd.page.quote import quote
 from pifoxd.tabs import aiming, looking
 from pifoxd.tabs.aiming import Aimed
@@ -33,9 +33,15 @@ class Options(msgspec.Struct):
     options: list[Option]
 
 
+class Focus(msgspec.Struct):
+    doc: str
+    secret: bool
+    frame: int
+
+
 async def type_text(hand: Hand, step: Step, item: Item | None) -> str:
     if not item:
-        if await hand.page.script(bool, "focusIsSecret"):
+        if await _focus_is_secret(hand):
             hand.secrets.add(step.text)
         await hand.unaimed(lambda: _keys(hand, Spot(0, 0), step.text))
         return "Typed at the focus"
@@ -72,6 +78,15 @@ async def type_text(hand: Hand, step: Step, item: Item | None) -> str:
     await hand.at(item, "replace", send)
     hand.tab.edited = True
     return "Typed into {}"
+
+
+async def _focus_is_secret(hand: Hand, frame: Frame = TOP) -> bool:
+    """In a frame that is out of reach, it may be."""
+    focus = await hand.page.script(Focus, "focusIsSecret", frame=frame.number)
+    if not focus.frame:
+        return focus.secret
+    child = await looking.child_frame(hand.tab, hand.page, frame, focus.doc, focus.frame)
+    return not child or await _focus_is_secret(hand, child)
 
 
 async def _keys(hand: Hand, spot: Spot, text: str) -> None:

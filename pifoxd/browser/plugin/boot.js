@@ -1,5 +1,6 @@
 // Loaded with `node --import` ahead of an unmodified camofox server. It points camofox's plugin
 // loader at the driver, and sets the engine. The install itself is shared, so it is never edited.
+import { subscribe } from 'node:diagnostics_channel';
 import { existsSync, realpathSync } from 'node:fs';
 import { createRequire, registerHooks } from 'node:module';
 import { dirname } from 'node:path';
@@ -80,6 +81,7 @@ if (engine !== 'camoufox') {
             'remote.events.async.mouse.enabled': true,
           },
         });
-  launched.catch(() => {});
+  // Playwright needs a few turns of the event loop to get as far as the process, and imports would hold those up.
+  await Promise.race([launched.catch(() => {}), new Promise((spawned) => subscribe('child_process', spawned))]);
   playwright.firefox.launch = () => launched;
 }

@@ -1,4 +1,5 @@
 // Pages: their events go to the daemon, and its calls go to them.
+import { raise } from './front.js';
 import { send } from './link.js';
 
 /**
@@ -106,18 +107,6 @@ export function track(page, leases, closedAlone, keeper) {
   return id;
 }
 
-/** The tab in front in each profile's window. @type {WeakMap<object, Page>} */
-const fronts = new WeakMap();
-
-/** Chromium draws a tab that is behind another only a few times a second. Elsewhere each page has a window. @param {Page} page */
-function raise(page) {
-  const context = page.context();
-  if (process.env.PIFOX_ENGINE !== 'chromium' || fronts.get(context) === page) return;
-  if (!fronts.has(context)) context.on('page', (opened) => fronts.set(context, opened));
-  fronts.set(context, page);
-  page.bringToFront().catch(() => {});
-}
-
 /** The isolated world of a frame, with the script in it. @param {any} frame */
 async function scriptedWorld(frame) {
   const context = await world(frame);
@@ -143,7 +132,6 @@ function forbidSecondRequests(page) {
 const onPage = {
   async page({ page, keeper }, { path, args }) {
     if (path === 'goto') await keeper?.ready(args[0]);
-    if (/^(goto|mouse|keyboard|screenshot)/.test(path)) raise(page);
     if (path === 'mouse.click') await keeper?.clicking(page, args[0], args[1]);
     if (path === 'close') await keeper?.storage.closing(page);
     return apply(page, path, args);
@@ -192,6 +180,7 @@ export const pageOps = Object.fromEntries(
       const tracked = pages.get(args.page);
       if (!tracked) throw new Error('Target closed');
       try {
+        if (args.front) await raise(tracked.page);
         return await op(tracked, args);
       } finally {
         await tracked.fate; // so that the daemon hears why before it hears the error

@@ -153,11 +153,11 @@ function aim(seen, need) {
   if (typing) {
     el.focus({ preventScroll: true });
     if (isDisabled(el)) return { problem: 'disabled' }; // by the page's own answer to the focus
-    const focused = el.getRootNode().activeElement;
-    if (!focused || !(holds(el, focused) || (focused.isContentEditable && holds(focused, el)))) return { problem: 'unfocusable' };
+    const active = el.getRootNode().activeElement;
+    if (!active || !(holds(el, active) || (active.isContentEditable && holds(active, el)))) return { problem: 'unfocusable' };
     if (need === 'replace' && facts.kind === 'field') el.select();
     if (need === 'replace' && facts.kind === 'editor') getSelection()?.selectAllChildren(el);
-    arm([el, focused], KEY_EVENTS);
+    arm([el, active], KEY_EVENTS);
   } else if (need === 'point') arm([el, point.via, ...labels], POINTER_EVENTS);
   return { ...facts, x: point.x, y: point.y, empty: !(el.value ?? el.textContent) };
 }

@@ -14,7 +14,11 @@ const insertAimed = (/** @type {string} */ text) => {
   if (guard) insert(text);
   return Boolean(guard);
 };
-const focusIsSecret = () => Boolean(document.activeElement && isSecret(document.activeElement));
+/** Whether the focus is in a password field, and else the frame that has it, if any. */
+function focusIsSecret() {
+  const el = focused();
+  return { doc: DOC, secret: Boolean(el && isSecret(el)), frame: el?.matches('iframe,frame') ? identify(el) : 0 };
+}
 
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const calls = {

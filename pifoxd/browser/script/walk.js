@@ -24,10 +24,15 @@ function isCitation(el) {
   return worded(el.previousSibling) && worded(el.nextSibling);
 }
 
-/** The element with the focus, or the option that it points at. */
-function focusHolder() {
+function focused() {
   let el = /** @type {any} */ (document.activeElement);
   while (el?.shadowRoot?.activeElement) el = el.shadowRoot.activeElement;
+  return el;
+}
+
+/** The element with the focus, or the option that it points at. */
+function focusHolder() {
+  let el = focused();
   el = el?.getRootNode().getElementById(el.getAttribute('aria-activedescendant')) ?? el;
   return el && !el.matches('body,iframe') ? { ...describe(el), doc: DOC } : null;
 }
