@@ -1,10 +1,11 @@
-"""Compare PiFox's conversion with trafilatura and Readability + Turndown on WCXB's dev split, in one run.
+"""Compare PiFox's conversion with trafilatura and Readability + Turndown on WCXB, in one run.
 
-    pip install trafilatura
-    python tests/bench/wcxb.py WCXB [--sample 200]
+    pip install trafilatura lxml_html_clean lightgbm scikit-learn
+    python tests/bench/wcxb.py WCXB                        # dev: each page by a model that never saw its site
+    python tests/bench/wcxb.py WCXB --split test           # test: the shipped model, which was trained on dev
+    python tests/bench/wcxb.py WCXB --speed --sample 200   # times only, with the shipped model
 
-It needs Node 22 on PATH, and exits with 1 if a target is missed. The shipped model was trained on these pages:
-`wcxb_train.py --folds 5` gives the figure for sites that it has not seen.
+It needs Node 22 on PATH, and exits with 1 if a target is missed.
 """
 
 import argparse
@@ -19,9 +20,10 @@ from statistics import mean, median
 import trafilatura
 import wcxb_data as wcxb
 
-from pifoxd.web import html, mainpart
-from pifoxd.web.document import join
+from pifoxd.web import mainpart
 
+FOLDS = 5
+NEW_SITES = "sites that dev lacks"
 PEER = Path(__file__).with_name("wcxb_peer")
 OURS, TRAFILATURA, READABILITY = "PiFox", "trafilatura", "Readability + Turndown"
 
@@ -31,21 +33,20 @@ def timed(convert, *args):
     return convert(*args), (time.perf_counter() - start) * 1000
 
 
-def ours(source, url):
-    return join([part for part in html.read(source, url).parts if part.main])
-
-
-def measure(pages):
+def measure(pages, models, known_sites):
+    """`models` has one for each fold."""
     if not (PEER / "node_modules").exists():
         subprocess.run(["npm", "ci", "--loglevel=error"], cwd=PEER, check=True)
     scores, times, kept = defaultdict(list), defaultdict(list), Counter()
-    mainpart.shipped()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(["node", PEER / "readability.mjs"], **pipes) as node:
         for page in pages:
-            source = page.html
+            source, model = page.html, models[page.fold(len(models))]
             # Each is timed from a string of HTML to its output, in a warm process.
-            results = {OURS: timed(ours, source, page.url), TRAFILATURA: timed(trafilatura.extract, source)}
+            results = {
+                OURS: timed(wcxb.convert, source, page.url, model),
+                TRAFILATURA: timed(trafilatura.extract, source),
+            }
             node.stdin.write(json.dumps({"html": source, "url": page.url}).encode() + b"\n")
             node.stdin.flush()
             peer = json.loads(node.stdout.readline())
@@ -57,6 +58,8 @@ def measure(pages):
                 score = wcxb.f1((output or "") if name == TRAFILATURA else wcxb.plain(output), page.truth)
                 scores[name, "all"].append(score)
                 scores[name, page.kind].append(score)
+                if page.site not in known_sites:
+                    scores[name, NEW_SITES].append(score)
                 times[name].append(ms)
                 if code or rows:
                     if name == TRAFILATURA:
@@ -68,31 +71,37 @@ def measure(pages):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", help="a WCXB checkout, or its dev folder")
+    parser.add_argument("folder", help="a WCXB checkout")
+    parser.add_argument("--split", choices=["dev", "test"], default="dev")
+    parser.add_argument("--speed", action="store_true", help="train nothing, and report only times")
     parser.add_argument("--sample", type=int, help="only this many pages, always the same ones")
     args = parser.parse_args()
-    pages = wcxb.load(args.folder, args.sample)
-    f1, ms, kept = measure(pages)
+    pages, models = wcxb.load(args.folder, args.split, args.sample), [mainpart.shipped()]
+    if args.split == "dev" and not args.speed:
+        from wcxb_train import held_out
+
+        models = held_out(wcxb.load(args.folder), FOLDS)
+    known_sites = {page.site for page in wcxb.load(args.folder)}
+    f1, ms, kept = measure(pages, models, known_sites)
 
     def row(label, value):
         print(f"| {label} | " + " | ".join(str(value(name)) for name in ms) + " |")
 
     row(f"{len(pages)} pages", str)
     row("---", lambda _: "---")
-    for kind in ["all", *sorted({page.kind for page in pages})]:
-        row(f"F1, {kind}", lambda name, kind=kind: f"{f1[name, kind]:.3f}")
-    row(f"Code blocks of {kept['code']}", lambda name: kept[name, "code"])
-    row(f"Table rows of {kept['rows']}", lambda name: kept[name, "rows"])
     row("Median ms", lambda name: f"{ms[name]:.1f}")
-
-    targets = [
-        (f"F1 above {TRAFILATURA}", f1[OURS, "all"] - f1[TRAFILATURA, "all"], 0.03),
-        (f"F1 above {READABILITY}", f1[OURS, "all"] - f1[READABILITY, "all"], 0.08),
-        (f"Times as fast as {READABILITY}", ms[READABILITY] / ms[OURS], 10),
-    ]
-    for key, label, least in (("code", "code blocks", 0.97), ("rows", "table rows", 0.9)):
-        if kept[key]:
-            targets.append((f"Share of {label} kept", kept[OURS, key] / kept[key], least))
+    targets = [(f"Times as fast as {READABILITY}", ms[READABILITY] / ms[OURS], 10)]
+    if not args.speed:
+        counts = Counter(page.kind for page in pages)
+        counts.update({"all": len(pages), NEW_SITES: sum(page.site not in known_sites for page in pages)})
+        for kind, count in sorted((+counts).items()):
+            row(f"F1, {kind} ({count})", lambda name, kind=kind: f"{f1[name, kind]:.3f}")
+        for peer, least in ((TRAFILATURA, 0.03), (READABILITY, 0.08)):
+            targets.append((f"F1 above {peer}", f1[OURS, "all"] - f1[peer, "all"], least))
+        for key, label, least in (("code", "Code blocks", 0.97), ("rows", "Table rows", 0.9)):
+            if kept[key]:
+                row(f"{label} of {kept[key]}", lambda name, key=key: kept[name, key])
+                targets.append((f"{label} kept", kept[OURS, key] / kept[key], least))
     print()
     for label, value, least in targets:
         print(f"{'met   ' if value >= least else 'MISSED'} {label}: {value:.3f} (at least {least})")

@@ -15,6 +15,9 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
+from pifoxd.web import html
+from pifoxd.web.document import join
+
 FENCED = re.compile(r"^([ >]*)(`{3,})[^`\n]*\n(.*?)\n[ >]*\2 *$", re.MULTILINE | re.DOTALL)
 TARGET = r"\((?:\\.|[^\s()\\])*(?: \"(?:\\.|[^\"\\])*\")?\)"
 IMAGE = re.compile(r"!\[(?:\\.|[^\]\\])*\]" + TARGET)
@@ -32,16 +35,17 @@ class Page:
     def html(self):
         return gzip.decompress(self.path.read_bytes()).decode(errors="replace")
 
+    @property
+    def site(self):
+        return (urlsplit(self.url).hostname or "").removeprefix("www.")
+
     def fold(self, folds):
         """All pages of one site share a fold."""
-        site = (urlsplit(self.url).hostname or "").removeprefix("www.")
-        return zlib.crc32(site.encode()) % folds
+        return zlib.crc32(self.site.encode()) % folds
 
 
-def load(folder, sample=None):
-    """The dev split, from WCXB's folder or from `dev` itself."""
-    folder = Path(folder)
-    folder = folder / "dev" if (folder / "dev").is_dir() else folder
+def load(folder, split="dev", sample=None):
+    folder = Path(folder, split)
     paths = sorted(folder.glob("ground-truth/*.json"))
     if not paths:
         raise SystemExit(f"{folder} has no ground-truth/*.json: give the folder of a WCXB checkout.")
@@ -61,6 +65,10 @@ def load(folder, sample=None):
             )
         )
     return pages
+
+
+def convert(source, url, model):
+    return join([part for part in html.read(source, url, model).parts if part.main])
 
 
 def words(text):

@@ -18,7 +18,6 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from pifoxd.web import features, html, mainpart
-from pifoxd.web.document import join
 
 MIN_SITES = 20  # A word must be this common, so that no weight serves a single site.
 TREES = {"n": 40, "num_leaves": 24, "learning_rate": 0.22, "min_data_in_leaf": 150, "extra_trees": True}
@@ -86,7 +85,7 @@ def vectors(examples, bags):
     sites = defaultdict(set)
     for example in examples:
         for key in set().union(*bags(example)):
-            sites[key].add(example.page.fold(2**32))
+            sites[key].add(example.page.site)
     coder = DictVectorizer().fit([{key: 1 for key, seen in sites.items() if len(seen) >= MIN_SITES}])
     return coder.feature_names_, coder.transform(bag for example in examples for bag in bags(example))
 
@@ -131,12 +130,17 @@ def fit(examples):
     return mainpart.Model(fit_words(examples), trees, CREDIT)
 
 
-def cross_validate(examples, folds):
+def held_out(pages, folds):
+    """For each fold, a model that has seen none of its sites."""
+    examples = [Example(page) for page in pages]
+    return [fit([e for e in examples if e.page.fold(folds) != fold]) for fold in range(folds)]
+
+
+def cross_validate(pages, folds):
     scores, kept = defaultdict(list), Counter()
-    for fold in range(folds):
-        model = fit([e for e in examples if e.page.fold(folds) != fold])
-        for page in (e.page for e in examples if e.page.fold(folds) == fold):
-            markdown = join([part for part in html.read(page.html, page.url, model).parts if part.main])
+    for fold, model in enumerate(held_out(pages, folds)):
+        for page in (one for one in pages if one.fold(folds) == fold):
+            markdown = wcxb.convert(page.html, page.url, model)
             for kind in ("all", page.kind):
                 scores[kind].append(wcxb.f1(wcxb.plain(markdown), page.truth))
             if page.kind == "documentation":
@@ -153,11 +157,12 @@ def main():
     parser.add_argument("folder")
     parser.add_argument("--folds", type=int)
     args = parser.parse_args()
-    examples = [Example(page) for page in wcxb.load(args.folder)]
+    pages = wcxb.load(args.folder)
     if args.folds:
-        cross_validate(examples, args.folds)
+        cross_validate(pages, args.folds)
     else:
-        Path(mainpart.__file__).with_suffix(".json").write_bytes(msgspec.json.encode(fit(examples)) + b"\n")
+        model = fit([Example(page) for page in pages])
+        Path(mainpart.__file__).with_suffix(".json").write_bytes(msgspec.json.encode(model) + b"\n")
 
 
 if __name__ == "__main__":
