@@ -243,6 +243,9 @@ class Driver(Browser):
 
     async def watch(self) -> str:
         silent = 0
+        await self._changes.until(
+            lambda: self._end, 1
+        )  # The first probe is costly, and the first tab is waiting.
         while self._end is None:
             heard = self.link.heard
             if silent % PROBE_SECONDS == 0:

@@ -20,6 +20,7 @@ from tests.stock_server import StockServer
 
 PEERS = ROOT / ".cache" / "peers"
 CTL = str(Path(sys.executable).with_name("pifoxctl"))
+CERTIFICATES = "NODE_EXTRA_CA_CERTS"  # It slows each start of Node, and stock camofox is run without it.
 QUIET = dict.fromkeys(
     ("NO_UPDATE_NOTIFIER", "CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS", "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS"),
     "1",
@@ -99,6 +100,7 @@ class Contender:
     def __init__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="pf-bench-"))
         self.env = os.environ | QUIET | {"HOME": str(self.folder)}
+        self.env.pop(CERTIFICATES, None)
         self.chromium = self.folder / "chromium"
         self.chromium.write_text(
             f'#!/bin/sh\nexec "{OFFLINE_CHROMIUM}" {"--no-sandbox" * (os.geteuid() == 0)} "$@"\n'
@@ -121,6 +123,7 @@ class PiFox(Contender):
     def __init__(self):
         super().__init__()
         self.home = Home()
+        self.home.env.pop(CERTIFICATES, None)
         self.call = self._connect()
         self._opened = False
 

@@ -36,14 +36,6 @@ if (engine === 'camoufox') {
     'export class VirtualDisplay { get() { throw new Error("this engine runs headless"); } kill() {} }';
 }
 
-registerHooks({
-  resolve(specifier, context, next) {
-    const found = next(specifier, context);
-    if (!Object.hasOwn(replaced, specifier) || !context.parentURL?.endsWith('/server.js')) return found;
-    return { url: `data:text/javascript,${encodeURIComponent(replaced[specifier](found.url))}`, shortCircuit: true };
-  },
-});
-
 /** @type {typeof import('playwright-core')} */
 export const playwright = createRequire(realpathSync(process.argv[1]))('playwright-core');
 
@@ -85,3 +77,12 @@ if (engine !== 'camoufox') {
   await Promise.race([launched.catch(() => {}), new Promise((spawned) => subscribe('child_process', spawned))]);
   playwright.firefox.launch = () => launched;
 }
+
+// Last, as a hook slows each later import.
+registerHooks({
+  resolve(specifier, context, next) {
+    const found = next(specifier, context);
+    if (!Object.hasOwn(replaced, specifier) || !context.parentURL?.endsWith('/server.js')) return found;
+    return { url: `data:text/javascript,${encodeURIComponent(replaced[specifier](found.url))}`, shortCircuit: true };
+  },
+});

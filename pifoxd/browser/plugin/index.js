@@ -6,7 +6,9 @@ import { apply, install, pageOps, track } from './pages.js';
 
 /** @param {unknown} _app @param {any} ctx camofox's plugin context */
 export function register(_app, ctx) {
-  /** @type {import('playwright-core').BrowserContext} */
+  /** @type {import('playwright-core').Browser} */
+  let browser;
+  /** @type {Promise<import('playwright-core').BrowserContext>} */
   let probe;
   let stopping = false;
   ctx.events.on('server:shutdown', () => (stopping = true));
@@ -23,7 +25,7 @@ export function register(_app, ctx) {
   }
 
   // A round trip to the browser itself, since /health stays 200 when it is dead or frozen.
-  const ping = async () => void (await probe.cookies());
+  const ping = async () => void (await (await (probe ??= browser.newContext())).cookies());
 
   /** @param {string} profile */
   async function session(profile) {
@@ -41,9 +43,8 @@ export function register(_app, ctx) {
     async start({ script }) {
       const node = '({ queryAll: (_, id) => [globalThis.pifox.node(Number(id))] })';
       await playwright.selectors.register('pifox', node, { contentScript: true });
-      const browser = await ctx.ensureBrowser();
+      browser = await ctx.ensureBrowser();
       browser.on('disconnected', () => send({ event: 'disconnected' }));
-      probe = await browser.newContext();
       install(script);
     },
     async open({ profile }) {
