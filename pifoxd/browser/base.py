@@ -63,7 +63,7 @@ def page_script() -> str:
     """An expression that gives the in-page script's `api` object."""
     parts = (
         (_HERE / "script" / f"{name}.js").read_text("utf-8")
-        for name in ("dom", "watch", "walk", "act", "extract", "stock", "main")
+        for name in ("dom", "roles", "describe", "watch", "walk", "act", "extract", "stock", "main")
     )
     return "(() => {\n" + "".join(parts) + "return api;\n})()"
 

@@ -49,7 +49,7 @@ def main():
         if options.chart:
             options.chart.write_text(chart.svg(medians))
     if "daemon" in parts:
-        costs = own_costs.daemon(site, options.rounds)
+        costs = [*own_costs.daemon(site, options.rounds), *own_costs.hosts(options.rounds)]
         rows = [
             [name, f"{value:.1f}", str(most), "met" if value <= most else "missed"]
             for name, value, most in costs

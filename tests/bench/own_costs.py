@@ -2,6 +2,7 @@
 
 import json
 import multiprocessing
+import shutil
 import statistics
 import subprocess
 import sys
@@ -94,6 +95,31 @@ def daemon(site, rounds):
         yield "The idle daemon after all that (MB resident)", process.memory_info().rss / 2**20, 45
 
 
+def _pi(home, name):
+    c.npm_install(ROOT / "tests/hosts", hosts := ROOT / ".cache" / "hosts")
+    return Pi([shutil.which("node"), hosts / "node_modules/.bin/pi"], home.path / name, home.env)
+
+
+def hosts(rounds):
+    """More rows of (measure, value, target)."""
+    with Home() as home:
+        bridge = c.Stdio([c.CTL, "mcp"], home.env)  # It has to start the daemon, which costs it the most.
+        assert bridge.request("tools/list")["tools"]
+        yield "`pifoxctl mcp` (MB resident)", bridge.process.memory_info().rss / 2**20, 15
+        bridge.close()
+
+        bare, ours = _pi(home, "bare"), _pi(home, "ours")
+        subprocess.run([c.CTL, "install", "pi"], env=ours.env, check=True, capture_output=True)
+
+        def run(pi):
+            commands = pi.start("--no-session").ask("get_commands")["commands"]
+            assert any(one["name"] == "pifox" for one in commands) == (pi is ours)
+            pi.quit()
+
+        added = [_ms(lambda: run(ours)) - _ms(lambda: run(bare)) for _ in range(rounds * 4 + 1)]
+        yield "What the extension adds to a start of pi (ms)", statistics.median(added[1:]), 30
+
+
 def _calls(url):
     """Each leaves the tab fit for the next, and must give `expect` in its text."""
     field, button = {"selector": "#bench-field"}, {"selector": "#bench-button"}
@@ -128,12 +154,7 @@ def tools(site, rounds, pages):
         home = stack.enter_context(Home(keep_alive=1))
         client, bridge = home.client(), c.Stdio([c.CTL, "mcp"], home.env)
         stack.callback(bridge.close)
-        c.npm_install(ROOT / "tests/hosts", hosts := ROOT / ".cache" / "bench-hosts")
-        pi = Pi(
-            ["node", hosts / "node_modules/@earendil-works/pi-coding-agent/dist/cli.js"],
-            home.path / "pi",
-            home.env,
-        )
+        pi = _pi(home, "pi")
         stack.callback(pi.close)
         pi.start("--no-session", "-e", ROOT)
 

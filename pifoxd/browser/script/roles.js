@@ -1,0 +1,122 @@
+// What kind of thing an element is, and whether a person could click it.
+
+const FIELDS = words('textbox searchbox combobox spinbutton slider');
+const LABELLED_BY_CONTENT = words(
+  'button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem clickable heading',
+);
+const CONTROLS = new Set([...FIELDS, ...LABELLED_BY_CONTENT, 'listbox', 'file', 'canvas', 'video', 'audio']);
+CONTROLS.delete('heading');
+const GROUPS = words(
+  'dialog alertdialog alert status navigation search form group radiogroup region row listitem table grid treegrid ' +
+    'menu menubar tablist tabpanel toolbar tree tooltip banner contentinfo complementary main article',
+);
+/** @type {Record<string, string>} */
+const TAG_ROLES = Object.assign(Object.create(null), {
+  button: 'button', summary: 'button', textarea: 'textbox', img: 'img', iframe: 'iframe', frame: 'iframe',
+  h1: 'heading', h2: 'heading', h3: 'heading', h4: 'heading', h5: 'heading', h6: 'heading',
+  dialog: 'dialog', nav: 'navigation', form: 'form', fieldset: 'group', tr: 'row', li: 'listitem', table: 'table',
+  main: 'main', aside: 'complementary', article: 'article', canvas: 'canvas', video: 'video', audio: 'audio',
+  progress: 'progressbar', meter: 'progressbar',
+});
+/** @type {Record<string, string>} */
+const INPUT_ROLES = {
+  button: 'button', submit: 'button', reset: 'button', image: 'button', checkbox: 'checkbox', radio: 'radio',
+  range: 'slider', number: 'spinbutton', search: 'searchbox', file: 'file',
+};
+const POINTERS = words('pointer move grab');
+
+/** @type {WeakMap<CSSStyleSheet, string[]>} */
+const hoverRules = new WeakMap();
+
+/** A selector for what gets a pointer cursor only under the mouse. */
+function hoverPointers() {
+  return (memo.hover ??= [...document.styleSheets]
+    .flatMap((sheet) => {
+      if (!hoverRules.has(sheet)) {
+        let rules = /** @type {any[]} */ ([]);
+        try {
+          rules = [...sheet.cssRules];
+        } catch {
+          // A sheet from another origin is closed to us.
+        }
+        const hovers = rules.filter((rule) => rule.selectorText?.includes(':hover') && POINTERS.has(rule.style.cursor));
+        const selectors = hovers.flatMap((rule) => rule.selectorText.split(/,(?![^(]*\))/));
+        const plain = selectors.map((selector) => selector.replace(/(?<=[\w\])]):hover/g, ''));
+        hoverRules.set(sheet, plain.filter((selector) => CSS.supports(`selector(${selector})`)));
+      }
+      return hoverRules.get(sheet);
+    })
+    .join(','));
+}
+
+/** The role that markup gives, or ''. @param {any} el */
+function declaredRole(el) {
+  const tag = el.localName;
+  const given = el.getAttribute('role')?.trim().split(' ')[0];
+  if (given && (CONTROLS.has(given) || GROUPS.has(given) || /^(heading|img|progressbar)$/.test(given))) return given;
+  if (tag === 'a') return el.hasAttribute('href') ? 'link' : '';
+  if (tag === 'input') return INPUT_ROLES[el.type] ?? 'textbox';
+  if (tag === 'select') return el.multiple || el.size > 1 ? 'listbox' : 'combobox';
+  if (el.isContentEditable && !el.parentElement?.isContentEditable) return 'textbox';
+  return given === 'presentation' || given === 'none' ? '' : (TAG_ROLES[tag] ?? '');
+}
+
+/** Drag libraries turn off touch scrolling on their handles. @param {any} el @param {CSSStyleDeclaration} style */
+const drags = (el, style) =>
+  el.getAttribute('draggable') === 'true' ||
+  (style.touchAction === 'none' && !style.cursor.endsWith('resize') && el.clientWidth * el.clientHeight < (innerWidth * innerHeight) / 4);
+
+/** An icon in a clickable row, such as a mail's star, inherits the row's cursor but has its own action. @param {any} el */
+function isRowIcon(el) {
+  if (el.localName !== 'svg' && (el.hasChildNodes() || el instanceof SVGElement)) return false;
+  const { width, height } = el.getBoundingClientRect();
+  if (Math.min(width, height) < 8 || Math.max(width, height) > 32 || el.closest('[aria-hidden=true],label')) return false;
+  let row = el;
+  for (let up = parentOf(el); up && getComputedStyle(up).cursor === 'pointer'; up = parentOf(up)) {
+    if (CONTROLS.has(declaredRole((row = up))) || (up.matches('[onclick]') && !up.textContent.trim())) return false;
+  }
+  // Beside a single label, an icon is only its picture.
+  return /\S\s*[\n\t]\s*\S/.test(row.innerText ?? '');
+}
+
+/** The sign beside a heading that links to that heading. @param {any} el */
+function isPermalink(el) {
+  if (el.localName !== 'a' || !/^#./.test(el.getAttribute('href') ?? '') || /[\p{L}\p{N}]/u.test(el.textContent)) return false;
+  const heading = el.closest(`${HEADINGS},dt`) ?? el.parentElement?.querySelector(`:scope > :is(${HEADINGS})`);
+  const target = document.getElementById(el.getAttribute('href').slice(1));
+  return Boolean(heading) && (el.id.endsWith(el.hash.slice(1)) || [el, heading, heading.parentElement].includes(target));
+}
+
+/** @param {any} el @param {CSSStyleDeclaration} style @returns {boolean} */
+function looksClickable(el, style) {
+  const tag = el.localName;
+  if (el === document.body || el === document.documentElement || (tag === 'label' && el.control)) return false;
+  // A list that takes clicks takes them for its items.
+  if (tag === 'ul' && el.firstElementChild) return false;
+  const list = tag === 'li' && el.parentElement?.localName === 'ul' && !el.parentElement.role && el.parentElement;
+  if (list && (invitesClicks(list, getComputedStyle(list)) || (style.cursor === 'pointer' && list.matches('li > ul')))) return true;
+  // A link that a script runs, and a choice in a pop-up grid such as a calendar.
+  const scripted = tag === 'a' && (el.title || el.className) && !el.name;
+  const choice = (tag === 'td' || el.role === 'gridcell') && el.hasAttribute('tabindex') && el.closest('dialog,[role=dialog]');
+  return Boolean((scripted || choice) && el.textContent.trim()) || invitesClicks(el, style);
+}
+
+/** @param {any} el @param {CSSStyleDeclaration} style */
+function invitesClicks(el, style) {
+  if (el.hasAttribute('onclick') || drags(el, style)) return true;
+  const hover = hoverPointers();
+  if (hover && el.matches(hover)) return true;
+  if (POINTERS.has(style.cursor)) {
+    const parent = parentOf(el);
+    // The cursor is inherited. A parent that has one only under the mouse must not change this.
+    return getComputedStyle(parent).cursor !== style.cursor || isRowIcon(el);
+  }
+  return el.hasAttribute('tabindex') && el.tabIndex >= 0;
+}
+
+/** @param {any} el @param {CSSStyleDeclaration} style */
+function roleOf(el, style) {
+  const role = declaredRole(el);
+  if (CONTROLS.has(role) || /^(iframe|dialog|tabpanel|menu|menubar|tree|grid|region|main)$/.test(role)) return role;
+  return looksClickable(el, style) ? 'clickable' : role;
+}
