@@ -19,6 +19,7 @@ from pifoxd.policy.guard import refusal
 log = structlog.get_logger()
 PROBE_SECONDS = 2
 FROZEN_SECONDS = 8
+OPEN_SECONDS = 4, 8, 24  # for each try at a new page
 _CLOSED = re.compile(
     r"Target (page, context or browser has been )?closed|(Page|Target) crashed|Browser (has been )?closed"
 )
@@ -175,6 +176,7 @@ class Driver(Browser):
         self._changes = Changes()
         self._end: str | None = None
         self._spares: dict[str, DriverPage | None] = {}  # None while it is being opened
+        self._opening = 0
         self._notices: dict[str, list[str]] = {}
         nursery.start_soon(self._run_link)
 
@@ -272,17 +274,40 @@ class Driver(Browser):
             self.end("the server exited")
 
     async def _open_for(self, profile: str, waiter: Waiter) -> None:
-        try:
-            page = self._track(await self.link.request("open", profile=profile))
-        except (Gone, Refused) as error:
+        """A browser can lose a page that it is opening, with an error or without a word, so it is asked again."""
+        failures: list[Exception] = []
+
+        async def ask(over: trio.Event) -> None:
+            try:
+                page = self._track(await self.link.request("open", profile=profile))
+            except (Gone, Refused) as error:
+                failures.append(error)
+            else:
+                self.error = None
+                if waiter.done.is_set():
+                    page.close()
+                else:
+                    waiter.result = page
+                    waiter.done.set()
+            over.set()
+            self._changes.notify()
+
+        async def settled(over: trio.Event, seconds: float) -> bool:
+            await self._changes.until(
+                lambda: waiter.done.is_set() or over.is_set() or not self.alive, seconds
+            )
+            return waiter.done.is_set() or not self.alive
+
+        self._opening += 1
+        for seconds in OPEN_SECONDS:
+            self.spawn(ask, over := trio.Event())
+            if await settled(over, seconds + self._opening / 2):  # The others are ahead of it.
+                break
+        self._opening -= 1
+        if not waiter.done.is_set():
+            error = failures[-1] if failures else Refused("it opens no page") if self.alive else Gone()
             self.error = str(error).partition("\n")[0] or None
             waiter.fail(Gone() if _CLOSED.search(str(error)) else error)
-        else:
-            self.error = None
-            if waiter.done.is_set():
-                page.close()
-            waiter.result = page
-            waiter.done.set()
         self._changes.notify()
 
     async def _open_spare(self, profile: str) -> None:
@@ -292,6 +317,7 @@ class Driver(Browser):
             self._spares[profile] = waiter.result
         else:
             del self._spares[profile]
+        self._changes.notify()
 
     def _track(self, number: int) -> DriverPage:
         return self.pages.setdefault(number, DriverPage(self, number))

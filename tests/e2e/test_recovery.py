@@ -72,9 +72,10 @@ def test_the_next_daemon_clears_up_after_both_were_killed(new_home, site, engine
     try:
         for process in left[1], left[0]:
             process.suspend()
-        home.daemon().kill()
+        (daemon := home.daemon()).kill()
         left[0].kill()
-        wait_for(lambda: not alive(left[0]))
+        wait_for(lambda: not alive(left[0]) and not alive(daemon))
+        tab.client = home.client("work")
         assert "not sent again" in tab.snapshot()
         assert 'button "Send"' in tab.text
         assert (site.count(done, "POST"), site.count(done)) == (1, 0)

@@ -1,0 +1,64 @@
+"""A browser that loses a page as it opens it. The real ones do so only in races that a test cannot stage."""
+
+import json
+
+import pytest
+import trio
+import trio.testing
+
+from pifoxd.browser.base import Refused
+from pifoxd.browser.driver import Driver
+
+
+@pytest.fixture
+def driver(nursery, autojump_clock):
+    def make(*answers):
+        """Each request for a page gets the next answer, as (seconds, reply)."""
+        ours, theirs = trio.testing.memory_stream_pair()
+        made, answers = Driver(ours, nursery, "chromium"), iter(answers)
+        made.closed = []
+
+        async def answer(number, seconds, reply):
+            await trio.sleep(seconds)
+            await theirs.send_all(json.dumps({"id": number, **reply}).encode() + b"\n")
+
+        async def plugin():
+            async for data in theirs:
+                for request in map(json.loads, data.splitlines()):
+                    if request["op"] == "open":
+                        nursery.start_soon(answer, request["id"], *next(answers))
+                    else:
+                        made.closed.append(request["args"]["page"])
+
+        nursery.start_soon(plugin)
+        return made
+
+    return make
+
+
+NEVER, FAILS, OPENS = (1e9, {}), (0, {"error": "no such context"}), (0, {"result": 7})
+
+
+@pytest.mark.parametrize("first", [NEVER, FAILS])
+@pytest.mark.parametrize("spare", [False, True])
+async def test_it_is_asked_again(driver, first, spare):
+    browser = driver(first, OPENS)
+    if spare:
+        browser.rest("pi")
+    with trio.fail_after(6):
+        assert await browser.open("pi") is browser.pages[7]
+
+
+async def test_a_page_that_comes_late_is_closed(driver):
+    browser = driver((20, {"result": 6}), OPENS)
+    await browser.open("pi")
+    await trio.sleep(30)
+    assert (list(browser.pages), browser.closed) == ([7], [6])
+
+
+@pytest.mark.parametrize(("answer", "cause"), [(NEVER, "opens no page"), (FAILS, "no such context")])
+async def test_the_cause_is_given_in_time_and_the_next_call_tries_afresh(driver, answer, cause):
+    browser = driver(answer, answer, answer, OPENS)
+    with trio.fail_after(45), pytest.raises(Refused, match=cause):
+        await browser.open("pi")
+    assert await browser.open("pi") and browser.error is None
