@@ -44,6 +44,7 @@ async def attach(peer: Peer, params: Attach) -> object:
 
 @method("pifox/release")
 async def release(peer: Peer, params: NoParams) -> object:
+    peer.session.extra_tools.clear()  # which would keep the session in memory
     peer.daemon.sessions.release(peer.session)
     return {}
 
