@@ -5,6 +5,7 @@ import sys
 import time
 from collections import deque
 from pathlib import Path
+from typing import TextIO
 
 from pifoxctl import settings, terminal
 from pifoxctl.arguments import number, parse
@@ -31,11 +32,19 @@ def _show(path: Path, last: int | None, *, follow: bool) -> None:
     with path.open(encoding="utf-8", errors="replace") as log:
         text = "".join(deque(log, last))
         while True:
-            rotated = not path.exists() or not os.path.samestat(path.stat(), os.fstat(log.fileno()))
+            rotated = _rotated(path, log)  # asked first, so that its last lines are still read
             if text := text + log.read():
                 terminal.say(text.removesuffix("\n"))
                 sys.stdout.flush()
-            if rotated or not follow or path.stat().st_size < log.tell():
+            if rotated or not follow:
                 return
             text = ""
             time.sleep(0.2)
+
+
+def _rotated(path: Path, log: TextIO) -> bool:
+    try:
+        now = path.stat()
+    except FileNotFoundError:
+        return True
+    return not os.path.samestat(now, os.fstat(log.fileno())) or now.st_size < log.tell()

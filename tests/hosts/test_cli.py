@@ -6,6 +6,7 @@ import pty
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -138,16 +139,15 @@ def test_logs_follow_a_rotated_file(new_home):
     home = new_home()
     log = home.path / "camofox.log"
     log.write_bytes(b"old\none \x1b[2J \xff\n")
-    with subprocess.Popen(
-        [*CTL, "logs", "--server", "-f", "-n", "1"], env=home.env, stdout=subprocess.PIPE
-    ) as tail:
+    command = [*CTL, "logs", "--server", "-f", "-n", "1"]
+    with subprocess.Popen(command, env=home.env, stdout=subprocess.PIPE) as tail, ExitStack() as stack:
+        stack.callback(tail.terminate)
         lines = [tail.stdout.readline()]
         with log.open("a") as file:
             file.write("two\n")
         log.rename(home.path / "camofox.log.1")
         log.write_text("three\nfour\n")
         lines += [tail.stdout.readline() for _ in range(3)]
-        tail.terminate()
     assert b"".join(lines).decode() == "one \ufffd[2J \ufffd\ntwo\nthree\nfour\n"
 
 
