@@ -2,7 +2,7 @@
 # packages with apt-get, and the rest into .venv, .cache and lint/node_modules.
 
 PYTHON ?= python3
-WORKERS ?= 2
+WORKERS ?= 3
 export PIFOX_CACHE ?= $(CURDIR)/.cache/pifox
 
 BIN := $(CURDIR)/.venv/bin
@@ -13,7 +13,8 @@ WITH_NODE = node="$$(PIFOX_ENGINE=chromium "$(BIN)/pifoxctl" setup --print-node)
 .NOTPARALLEL:
 
 test: lint
-	$(WITH_NODE) "$(BIN)/pytest" -q -n $(WORKERS) $(ARGS)
+	"$(BIN)/python" -m compileall -q pifoxd pifoxctl
+	$(WITH_NODE) "$(BIN)/pytest" -q -n $(WORKERS) --dist loadgroup $(ARGS)
 
 # From a wheel and from a git URL, with pip and with uv. The git URL holds only what is committed.
 test-install: setup

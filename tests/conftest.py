@@ -1,8 +1,10 @@
 """Fixtures. Most tests share one daemon and browser for each back end, and get a session of their own.
 
-A test runs on Chromium. Mark it `also("firefox")` or `also("stock")` to run it there as well.
+A test runs on Chromium. Mark it `also("firefox")` or `also("stock")` to run it there as well:
+always if it is in `MAIN`, and otherwise with `--all`.
 """
 
+import re
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -13,6 +15,33 @@ from tests.rig import Home, Site, Tab
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+
+# What runs on the other back ends in every run. A page costs Firefox four times what it costs Chromium.
+MAIN = {
+    "firefox": "test_right_element|test_focus|form_task|every_kind_of_step|test_dialogs|cookie_file_signs_in|what_scripts_draw",
+    "stock": "test_doctor|typed_password|named_secret|cannot_forge|file_signs_in|sessions_logins|scripts_draw|test_extraction",
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="run every test on every back end that it names")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Tests that share a browser go to one worker, which starts it once."""
+    left_out = []
+    for item in items:
+        other = next((name for name in MAIN if re.search(rf"\[.*\b{name}\b", item.name)), None)
+        if (
+            other
+            and "e2e" in item.path.parts
+            and not (config.option.all or re.search(MAIN[other], item.nodeid))
+        ):
+            left_out.append(item)
+        item.add_marker(pytest.mark.xdist_group(other or item.path.stem))
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
 
 
 def pytest_configure(config):

@@ -23,7 +23,9 @@ from pifoxctl import Client
 
 ROOT = Path(__file__).parent.parent
 CACHE = Path(os.environ.get("PIFOX_CACHE") or ROOT / ".cache" / "pifox")
-OFFLINE_CHROMIUM = ROOT / "tests" / "loopback-chromium"
+OFFLINE_CHROMIUM = (
+    ROOT / "tests" / ("lean-chromium" if "PYTEST_VERSION" in os.environ else "loopback-chromium")
+)
 PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
 
 

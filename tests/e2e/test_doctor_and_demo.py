@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from pifoxctl.commands import doctor_libraries
-from tests.rig import OFFLINE_CHROMIUM, free_port
+from tests.rig import ROOT, free_port
 from tests.stock_server import shared_install
 
 
@@ -61,7 +61,9 @@ def test_doctor_names_the_packages_of_missing_libraries(new_home, tmp_path):
 def test_the_demo_runs_on_a_system_browser_when_camoufox_cannot_be_had(new_home, tmp_path):
     install = shared_install()
     (tmp_path / "compiled").symlink_to(install.env["NODE_COMPILE_CACHE"])
-    wrapper = OFFLINE_CHROMIUM.read_text().replace("exec chromium", f"exec {install.browser}")
+    wrapper = (
+        (ROOT / "tests/loopback-chromium").read_text().replace("exec chromium", f"exec {install.browser}")
+    )
     (tmp_path / "chromium").write_text(wrapper)
     (tmp_path / "chromium").chmod(0o755)
     mirror = f"http://127.0.0.1:{free_port()}"

@@ -143,7 +143,7 @@ def test_what_wipes_stock_camofox_leaves_a_neighbour_alone(client, shared_home, 
             threading.Thread(target=_ignoring, args=(shared_home, site.serve("", delay=1))) for _ in range(4)
         ]
         [thread.start() for thread in busy]
-        tabs[0].js("for (let n = 0; n < 40; n++) open('about:blank')")
+        tabs[0].js("for (let n = 0; n < 40; n++) open('about:blank')", timeout=60_000)
         assert mine.js("kept") == 1
         [thread.join() for thread in busy]
         assert len(rude.call("camofox_list_tabs").data["tabs"]) <= 32

@@ -11,7 +11,7 @@ from pifoxd.browser.driver import Driver
 
 
 @pytest.fixture
-def driver(nursery, autojump_clock):
+def driver(nursery):
     def make(*answers):
         """Each request for a page gets the next answer, as (seconds, reply)."""
         ours, theirs = trio.testing.memory_stream_pair()
@@ -41,7 +41,7 @@ NEVER, FAILS, OPENS = (1e9, {}), (0, {"error": "no such context"}), (0, {"result
 
 @pytest.mark.parametrize("first", [NEVER, FAILS])
 @pytest.mark.parametrize("spare", [False, True])
-async def test_it_is_asked_again(driver, first, spare):
+async def test_it_is_asked_again(autojump_clock, driver, first, spare):
     browser = driver(first, OPENS)
     if spare:
         browser.rest("pi")
@@ -49,7 +49,7 @@ async def test_it_is_asked_again(driver, first, spare):
         assert await browser.open("pi") is browser.pages[7]
 
 
-async def test_a_page_that_comes_late_is_closed(driver):
+async def test_a_page_that_comes_late_is_closed(autojump_clock, driver):
     browser = driver((20, {"result": 6}), OPENS)
     await browser.open("pi")
     await trio.sleep(30)
@@ -57,7 +57,9 @@ async def test_a_page_that_comes_late_is_closed(driver):
 
 
 @pytest.mark.parametrize(("answer", "cause"), [(NEVER, "opens no page"), (FAILS, "no such context")])
-async def test_the_cause_is_given_in_time_and_the_next_call_tries_afresh(driver, answer, cause):
+async def test_the_cause_is_given_in_time_and_the_next_call_tries_afresh(
+    autojump_clock, driver, answer, cause
+):
     browser = driver(answer, answer, answer, OPENS)
     with trio.fail_after(45), pytest.raises(Refused, match=cause):
         await browser.open("pi")
