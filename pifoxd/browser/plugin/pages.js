@@ -111,7 +111,8 @@ export function track(page, leases, closedAlone, keeper) {
 async function scriptedWorld(frame) {
   const context = await world(frame);
   if (!scripted.has(context)) {
-    await context.rawEvaluateJSON(`void (globalThis.pifox ??= ${script})`);
+    // Playwright's own helper is needed next, and can go in the same round trip.
+    await Promise.all([context.rawEvaluateJSON(`void (globalThis.pifox ??= ${script})`), context.utilityScript()]);
     scripted.add(context);
   }
   return context;

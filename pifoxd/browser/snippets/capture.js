@@ -13,18 +13,24 @@ function capture(limit) {
   const put = (/** @type {string} */ text) => (size += text.length) <= limit && out.push(text);
   const safe = (/** @type {string} */ text) => text.replace(/[&<"]/g, (sign) => `&#${sign.charCodeAt(0)};`);
   // A form's fields and a document's images hide its properties of the same name.
-  const own = (/** @type {any} */ type, /** @type {string} */ name, /** @type {unknown} */ of) => Reflect.get(type.prototype, name, of);
+  const own = (/** @type {any} */ type, /** @type {string} */ name) => /** @type {() => any} */ (Object.getOwnPropertyDescriptor(type.prototype, name)?.get);
+  const [firstChild, nextSibling, nodeType] = ['firstChild', 'nextSibling', 'nodeType'].map((name) => own(Node, name));
+  const [localName, shadowRoot] = ['localName', 'shadowRoot'].map((name) => own(Element, name));
+  const { getAttributeNames, getAttribute } = Element.prototype;
 
-  /** @param {any} el @param {CSSStyleDeclaration} style */
-  function isOutOfSight(el, style) {
-    if (style.display === 'none') return true;
-    if (style.display === 'contents') return false;
-    const lifted = style.position === 'absolute' || style.position === 'fixed';
+  // Reading a style is most of the work, so each is read once, and only where it matters.
+  /** @typedef {{ style: CSSStyleDeclaration, display: string, visible: boolean }} Look */
+  /** @param {any} el @param {CSSStyleDeclaration} style @param {string} display */
+  function isOutOfSight(el, style, display) {
+    if (display === 'none') return true;
+    if (display === 'contents') return false;
+    const inline = display === 'inline'; // so it is in the flow, and clips nothing
+    const lifted = !inline && /absolute|fixed/.test(style.position);
     if (lifted && el.parentElement?.querySelector(':scope > pre') && el.textContent.length < 30) return true; // A listing's copy button.
     // What fades in on scrolling is transparent until then, but stays in the flow and has a transition or a shift.
-    const coming = style.transitionDuration !== '0s' || style.animationName !== 'none' || style.transform !== 'none';
-    if (style.opacity === '0' && (lifted ? style.animationName === 'none' : !coming)) return true;
-    const clips = style.overflowX !== 'visible' && style.overflowY !== 'visible' && el !== el.ownerDocument.body;
+    const coming = () => style.transitionDuration !== '0s' || style.animationName !== 'none' || style.transform !== 'none';
+    if (style.opacity === '0' && (lifted ? style.animationName === 'none' : !coming())) return true;
+    const clips = (!inline || el.localName === 'img') && style.overflowX !== 'visible' && style.overflowY !== 'visible' && el !== el.ownerDocument.body;
     if (!lifted && !clips) return false;
     if (el.querySelector('math')) return false; // A formula's source is kept out of sight beside its drawing.
     const box = el.getBoundingClientRect();
@@ -33,26 +39,30 @@ function capture(limit) {
     return (clips && (box.width <= 1 || box.height <= 1) && ![...el.children].some(escapes)) || (lifted && Math.min(box.right + scrollX, box.bottom + scrollY) < -900);
   }
 
-  /** @param {any} parent @param {CSSStyleDeclaration} style @param {boolean} inCode @param {number} depth */
-  function children(parent, style, inCode, depth) {
+  /** @param {any} parent @param {Look} look @param {boolean} inCode @param {number} depth */
+  function children(parent, look, inCode, depth) {
     const assigned = parent.localName === 'slot' ? parent.assignedNodes() : [];
-    const shown = style.visibility === 'visible' && style.fontSize !== '0px';
-    const keepsLines = !inCode && /^(pre|break-spaces)/.test(style.whiteSpace);
-    for (const node of assigned.length ? assigned : own(Node, 'childNodes', own(Element, 'shadowRoot', parent) ?? parent)) {
-      const type = own(Node, 'nodeType', node);
-      if (type === 1 && size <= limit) element(node, style, inCode, depth + 1);
-      else if (type !== 3 && type !== 4) continue;
-      else if (shown) put(keepsLines ? safe(node.data).replaceAll('\n', '<br>') : safe(node.data));
-      else put(' ');
+    let shown;
+    let keepsLines;
+    let node = assigned[0] ?? firstChild.call(shadowRoot.call(parent) ?? parent);
+    for (let at = 1; node; node = assigned.length ? assigned[at++] : nextSibling.call(node)) {
+      const type = nodeType.call(node);
+      if (type === 1 && size <= limit) element(node, look, inCode, depth + 1);
+      if (type !== 3 && type !== 4) continue;
+      shown ??= look.visible && look.style.fontSize !== '0px';
+      const text = shown ? safe(node.data) : ' ';
+      if (!inCode && text.includes('\n')) keepsLines ??= /^(pre|break-spaces)/.test(look.style.whiteSpace);
+      put(keepsLines ? text.replaceAll('\n', '<br>') : text);
     }
   }
 
-  /** @param {any} el @param {CSSStyleDeclaration} outer its parent's style @param {boolean} inCode @param {number} depth */
+  /** @param {any} el @param {Look} outer its parent's @param {boolean} inCode @param {number} depth */
   function element(el, outer, inCode, depth) {
-    let tag = own(Element, 'localName', el);
+    let tag = localName.call(el);
     if (SKIPPED.test(tag)) return;
     const style = getComputedStyle(el);
-    if (isOutOfSight(el, style)) return;
+    const { display } = style;
+    if (isOutOfSight(el, style, display)) return;
     const visible = style.visibility === 'visible';
     if (depth > MAX_DEPTH) return put(safe(el.innerText ?? ''));
     if (tag === 'math') return visible && put(el.outerHTML);
@@ -64,35 +74,33 @@ function capture(limit) {
     }
     if (tag === 'iframe' || tag === 'frame') {
       if (!visible || el.offsetWidth < 50 || el.offsetHeight < 30) return;
-      if (el.contentDocument?.body) return element(el.contentDocument.body, style, inCode, depth + 1);
+      if (el.contentDocument?.body) return element(el.contentDocument.body, { style, display, visible }, inCode, depth + 1);
       return /^http/.test(el.src) && put(`<p><a href="${safe(el.src)}">Embedded page: ${safe(el.title || el.src.split('/')[2])}</a></p>`);
     }
     if (tag === 'img' && !visible) return;
 
     // The markup is read again without its styles, so it must say what they made of each element.
-    const isBlock = !/^(inline|contents|ruby|math)/.test(style.display);
-    const inRow = /flex/.test(outer.display) && /row/.test(outer.flexDirection);
-    const isLine = isBlock && !inRow && style.display !== 'table-cell' && style.cssFloat === 'none' && style.position !== 'absolute';
+    const isBlock = !/^(inline|contents|ruby|math)/.test(display);
+    const inRow = /flex/.test(outer.display) && /row/.test(outer.style.flexDirection);
+    const isLine = isBlock && !inRow && display !== 'table-cell' && style.cssFloat === 'none' && style.position !== 'absolute';
     const isCode = isBlock && /^(pre|break-spaces)/.test(style.whiteSpace) && /mono|courier|consol|menlo/i.test(style.fontFamily);
     if (isCode && !inCode && /^(div|code|xmp|listing)$/.test(tag) && !el.querySelector('pre')) tag = 'pre';
-    else if (tag === 'div' && (inCode ? !isLine : style.display === 'inline')) tag = 'span';
+    else if (tag === 'div' && (inCode ? !isLine : display === 'inline')) tag = 'span';
     else if (!/^[a-z][\w-]*$/.test(tag) || /^(body|frameset|xmp|plaintext)$/.test(tag)) tag = isBlock ? 'div' : 'span';
     const apart = !inCode && !BLOCKS.test(tag) && isBlock;
     const gap = !apart ? '' : isLine && !/grid/.test(outer.display) ? '<br>' : ' ';
     let open = `${gap}<${tag}${inCode && isLine ? ' data-block' : ''}`;
-    for (const { name, value } of own(Element, 'attributes', el)) if (KEPT.test(name)) open += ` ${name}="${safe(value)}"`;
+    for (const name of getAttributeNames.call(el)) if (KEPT.test(name)) open += ` ${name}="${safe(getAttribute.call(el, name) ?? '')}"`;
     if (tag === 'a' && el.href) open += ` href="${safe(el.getAttribute('href') === '#' ? '#' : String(el.href))}"`;
     if (tag === 'img' && /^http/.test(el.currentSrc || el.src)) open += ` src="${safe(el.currentSrc || el.src)}"`;
     put(`${open}>`);
     // Line numbers that the page keeps out of a selection are no part of the code.
-    const decoration = inCode && style.userSelect === 'none' && outer.userSelect !== 'none' && /^\s*\d+\s*$/.test(el.textContent);
-    if (!decoration) children(el, style, inCode || tag === 'pre', depth);
+    const decoration = inCode && style.userSelect === 'none' && outer.style.userSelect !== 'none' && /^\s*\d+\s*$/.test(el.textContent);
+    if (!decoration) children(el, { style, display, visible }, inCode || tag === 'pre', depth);
     if (tag !== 'img' && tag !== 'hr') put(`</${tag}>${gap === ' ' ? gap : ''}${gap === '<br>' && el.nextSibling?.data?.trim() ? gap : ''}`);
   }
 
-  const body = own(Document, 'body', document);
-  const title = own(Document, 'title', document);
-  const type = own(Document, 'contentType', document);
+  const [body, title, type] = ['body', 'title', 'contentType'].map((name) => own(Document, name).call(document));
   if (!/html/.test(type)) {
     const image = document.images?.[0];
     const { x, y, width, height } = image?.getBoundingClientRect() ?? {};
@@ -107,7 +115,8 @@ function capture(limit) {
   }
   put(`<body class="${safe(body?.className ?? '')}">`);
   const start = out.length;
-  if (body) children(body, getComputedStyle(body), false, 0);
+  const style = body && getComputedStyle(body);
+  if (style) children(body, { style, display: style.display, visible: style.visibility === 'visible' }, false, 0);
   let text = '';
   for (let at = start; at < out.length && text.length < 4000; at++) {
     const piece = out[at].replace(/<[^>]*>/g, ' ').replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
