@@ -2,7 +2,8 @@
 
 The browser and Xvfb leave the server's process group, and may outlive it and the daemon. A
 process is ours if it carries this server's random token in its environment, if its id and start
-time are on record, or if it descends from such a one. No other is ever signalled.
+time are on record, if it is in the session of one on record and its command names this server's
+private folder, or if it descends from such a one. No other is ever signalled.
 """
 
 import os
@@ -51,7 +52,7 @@ class Tree(msgspec.Struct):
                 server = psutil.Process(pid)
                 if not self._owns(server) or server.status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE):
                     return
-            except psutil.Error:
+            except (psutil.Error, OSError):
                 return
             time.sleep(0.02)
 
@@ -72,6 +73,8 @@ class Tree(msgspec.Struct):
             return False
         return (
             self.started.get(process.pid) == process.create_time()
+            # A frozen page of Chromium's does not notice that its parent has died.
+            or (os.getsid(process.pid) in self.started and f"={self.temp}/" in " ".join(process.cmdline()))
             or process.environ().get(TOKEN) == self.token
         )
 

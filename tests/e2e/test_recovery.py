@@ -111,6 +111,23 @@ def test_a_frozen_browser_is_replaced(home, site):
     assert not alive(frozen)
 
 
+@pytest.mark.parametrize("victim", ["page", "browser"])
+def test_a_crash_under_a_frozen_page_leaves_no_process_and_its_look_is_tried_again(home, site, victim):
+    with home.client() as client, Wire(home) as wire:
+        Tab(client, site.page(""))  # so that the next page is younger than the record of the start
+        wire.start("camofox_create_tab", url=site.page("Thawed"))
+        wire.read()
+        frozen = renderers(home)
+        for process in frozen:
+            process.suspend()
+        wire.start("camofox_snapshot", screenshot=False)
+        time.sleep(0.2)
+        KILLS[victim](home)
+        text = wire.read()["result"]["content"][0]["text"]
+    assert "reopened" in text and '"Thawed"' in text
+    assert not any(map(alive, frozen))
+
+
 def test_a_spinning_page_costs_only_its_own_tab(client, shared_home, site, fails):
     spinning, other = Tab(client, site.page("Spins")), Tab(client, site.page("<button>Fine</button>"))
     with fails("timeout"):

@@ -183,6 +183,9 @@ export const pageOps = Object.fromEntries(
       try {
         if (args.front) await raise(tracked.page);
         return await op(tracked, args);
+      } catch (/** @type {any} */ error) {
+        // Playwright words these only for its public calls.
+        throw /^(closed|crashed)$/.test(error?.type) ? new Error('Target closed') : error;
       } finally {
         await tracked.fate; // so that the daemon hears why before it hears the error
       }
