@@ -235,6 +235,9 @@ class Site:
     def page(self, body, path=None, title="Test", **options):
         return self.serve(f"<!doctype html><meta charset=utf-8><title>{title}</title>{body}", path, **options)
 
+    def redirect(self, url):
+        return self.serve("", status=302, headers={"Location": url})
+
     def count(self, url, method="GET"):
         return self.hits[f"{method} {urlsplit(url).path}"]
 

@@ -9,12 +9,12 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 import psutil
 
 from tests.bench.form_site import COUNTRY, LOGIN, TEXTS, do_form_task
+from tests.bench.stdio import Stdio
 from tests.rig import OFFLINE_CHROMIUM, ROOT, Home, wait_for
 from tests.stock_server import StockServer
 
@@ -51,47 +51,6 @@ def handle(text, name, pattern):
     ]
     assert refs, f"no {name!r} in:\n{text[:3000]}"
     return refs[0]
-
-
-class Stdio:
-    """An MCP server on pipes."""
-
-    def __init__(self, command, env, cwd=None):
-        self.process = psutil.Popen(
-            command,
-            env=env,
-            cwd=cwd,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
-        self._ids = count()
-        client = {"name": "bench", "version": "1"}
-        self.request("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=client)
-        self._write({"method": "notifications/initialized"})
-
-    def _write(self, message):
-        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
-        self.process.stdin.flush()
-
-    def request(self, method, **params):
-        self._write({"id": (number := next(self._ids)), "method": method, "params": params})
-        while (reply := json.loads(self.process.stdout.readline())).get("id") != number or "method" in reply:
-            pass
-        return reply["result"]
-
-    def call(self, tool, arguments):
-        result = self.request("tools/call", name=tool, arguments=arguments)
-        text = "\n".join(part.get("text", "") for part in result["content"])
-        assert not result.get("isError"), text
-        return text
-
-    def close(self):
-        tree = self.process.children(recursive=True)
-        self.process.stdin.close()
-        with suppress(psutil.TimeoutExpired):
-            self.process.wait(5)
-        return tree
 
 
 class Contender:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pifoxctl import Client
 from tests.bench import contenders as c
+from tests.bench.stdio import Stdio
 from tests.hosts.rig import Pi
 from tests.rig import ROOT, Home, Tab
 
@@ -103,7 +104,7 @@ def _pi(home, name):
 def hosts(rounds):
     """More rows of (measure, value, target)."""
     with Home() as home:
-        bridge = c.Stdio([c.CTL, "mcp"], home.env)  # It has to start the daemon, which costs it the most.
+        bridge = Stdio([c.CTL, "mcp"], home.env)  # It has to start the daemon, which costs it the most.
         assert bridge.request("tools/list")["tools"]
         yield "`pifoxctl mcp` (MB resident)", bridge.process.memory_info().rss / 2**20, 15
         bridge.close()
@@ -152,7 +153,7 @@ def tools(site, rounds, pages):
     """Median ms by tool, then by (page, interface)."""
     with ExitStack() as stack:
         home = stack.enter_context(Home(keep_alive=1))
-        client, bridge = home.client(), c.Stdio([c.CTL, "mcp"], home.env)
+        client, bridge = home.client(), Stdio([c.CTL, "mcp"], home.env)
         stack.callback(bridge.close)
         pi = _pi(home, "pi")
         stack.callback(pi.close)

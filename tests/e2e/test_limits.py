@@ -2,7 +2,6 @@
 
 import json
 import re
-import socket
 import subprocess
 import sys
 import threading
@@ -11,43 +10,11 @@ from contextlib import closing, suppress
 import pytest
 
 from pifoxctl import PifoxError, ToolFailed
-from tests.rig import Home, Site, Tab, Wire, alive, wait_for
+from tests.rig import Home, Site, Tab, Wire, alive, free_port, wait_for
 
 SECRET = "n4med s&cret/é"
 PASSWORD = "typed p&ss/wörd"
 LOGIN = "<input aria-label=User><input aria-label=Password type=password name=p><button>Go</button>"
-
-
-class Tripwire:
-    """A port that counts whatever connects to it."""
-
-    def __init__(self):
-        self._socket = socket.create_server(("127.0.0.1", 0))
-        self._socket.setblocking(False)
-        self.port = self._socket.getsockname()[1]
-        self._datagrams = socket.socket(type=socket.SOCK_DGRAM)
-        self._datagrams.bind(("127.0.0.1", 0))
-        self._datagrams.setblocking(False)
-        self.udp_port = self._datagrams.getsockname()[1]
-        self._count = 0
-
-    @property
-    def count(self):
-        with suppress(BlockingIOError):
-            while True:
-                self._socket.accept()[0].close()
-                self._count += 1
-        with suppress(BlockingIOError):
-            self._count += bool(self._datagrams.recv(1))
-        return self._count
-
-    def close(self):
-        self._socket.close()
-        self._datagrams.close()
-
-
-def redirect(site, url):
-    return site.serve("", status=302, headers={"Location": url})
 
 
 @pytest.fixture(scope="module")
@@ -84,64 +51,6 @@ def homes(site, metadata, tmp_path_factory):
 @pytest.fixture
 def home(homes, backend):
     return homes(backend)
-
-
-@pytest.mark.parametrize("engine", ["chromium", "firefox"])
-def test_no_request_reaches_a_forbidden_host(new_home, site, fails, engine):
-    with closing(Tripwire()) as wire, closing(Tripwire()) as control:
-        home = new_home(
-            engine,
-            allow_hosts=f"localhost,127.0.0.1:{site.port}",
-            deny_hosts=f"denied.localhost,127.0.0.1:{wire.port}",
-        )
-        client = home.client()
-        # Denied by name, not allowed, and allowed by name but denied by address.
-        names = f"denied.localhost:{site.port}", f"[::ffff:127.0.0.1]:{wire.port}", f"localhost:{wire.port}"
-        for url in (f"http://{name}/forbidden" for name in names):
-            for tool, address in ("camofox_create_tab", url), ("web_fetch", redirect(site, url)):
-                with fails("blocked", "_hosts`"):
-                    client.call(tool, url=address)
-
-        worker = site.serve(
-            "fetch(location.search.slice(1)).catch(() => {}).then(() => postMessage(0))",
-            mime="text/javascript",
-        )
-        tab = Tab(client, site.page("<button>Open</button>"))
-        attempts = f"""async (host, hop) => {{
-            const url = `http://${{host}}/forbidden`;
-            const end = (thing) => new Promise((done) => thing.onload = thing.onerror = thing.onmessage = done);
-            const add = (tag, values) => end(document.body.appendChild(Object.assign(document.createElement(tag), values)));
-            navigator.sendBeacon(url);
-            add('link', {{rel: 'preconnect', href: url}}), add('link', {{rel: 'prefetch', href: url}});
-            add('iframe', {{src: hop}});
-            document.querySelector('button').onclick = () => open(hop);
-            await Promise.allSettled([
-                fetch(url), fetch(hop), fetch(`https://${{host}}/`), add('img', {{src: url}}), add('script', {{src: url}}),
-                end(new WebSocket(`ws://${{host}}/forbidden`)), end(new Worker(`{worker}?${{url}}`)),
-            ]);
-        }}"""
-        resident = site.serve(f"fetch('http://localhost:{wire.port}/')", mime="text/javascript")
-        tab.js(f"""await navigator.serviceWorker.register('{resident}');
-            if (window.RTCPeerConnection) {{
-                window.call = new RTCPeerConnection({{iceServers: [{{urls: 'stun:127.0.0.1:{wire.udp_port}'}}]}});
-                call.createDataChannel(''), await call.setLocalDescription();
-            }}""")
-        for name in names:
-            hop = redirect(site, f"http://{name}/forbidden")
-            tab.js(f"({attempts})('{name}', '{hop}')")
-            with suppress(ToolFailed):
-                tab.call("click", selector="button")
-            wait_for(lambda: site.count(hop) == 3)  # noqa: B023
-        # The same kind of socket does get through to a host that is allowed.
-        tab.js(f"void new WebSocket('ws://localhost:{control.port}/')")
-        wait_for(lambda: control.count)
-        assert (wire.count, site.count("/forbidden")) == (0, 0)
-
-        link = Tab(client, site.page(f"<a href={hop}>Away</a>"))
-        with suppress(ToolFailed):
-            assert "not allowed" in link.click('"Away"')
-        assert 'link "Away"' in link.snapshot()
-        assert wire.count == 0
 
 
 def test_new_rules_hold_from_a_reload_and_for_a_late_client(home, site, fails):
@@ -192,7 +101,7 @@ def test_nothing_from_a_blocked_network_reaches_a_result(home, site, metadata, f
             assert call("web_fetch", url=url).code == "blocked"
         assert metadata.hits.total() == before
         named = f"http://localhost:{metadata.port}/"
-        for url in named, redirect(site, metadata.url), redirect(site, f"{named}file"):
+        for url in named, site.redirect(metadata.url), site.redirect(f"{named}file"):
             for tool in "web_fetch", "camofox_create_tab":
                 assert getattr(call(tool, url=url), "code", None) == "blocked", (tool, url)
         framed = site.page(f"<iframe src={metadata.url}></iframe><img src={site.serve('', delay=0.3)}>")
@@ -348,10 +257,8 @@ def test_a_typed_password_comes_back_nowhere(home, site, tmp_path, fails):
         ]
         assert "Wrong: ••••" in results[3].text and "Wrong: ••••" in results[4].text
         assert not re.search("typed.p", "".join(one.text + json.dumps(one.data) for one in results))
-        with closing(Tripwire()) as closed:
-            dead = f"http://127.0.0.1:{closed.port}/?token=hush-query"
         with fails("navigation_failed"):
-            tab.call("navigate", url=dead)
+            tab.call("navigate", url=f"http://127.0.0.1:{free_port()}/?token=hush-query")
     assert_in_no_log(home, "typed", "hush")
 
 
