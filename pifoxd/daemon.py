@@ -60,7 +60,7 @@ class Daemon:
         changed = [key for key, value in old.items() if getattr(new, key) != value]
         kept = msgspec.structs.replace(new, **{key: old[key] for key in _FIXED})
         self.sessions.config = config.Config(kept, loaded.sources)
-        logs.set_level(new.log_level)
+        logs.set_level(kept.home, new.log_level)
         self.sessions.enforce_locks()
         if {"allow_hosts", "deny_hosts", "blocked_networks"} & {*changed}:
             self.sessions.supervisor.stop_soon("the host rules changed")  # Tabs reopen under the new ones.

@@ -23,15 +23,19 @@ class _Redacting(logging.Formatter):
         return redact(super().format(record))
 
 
+class _Rotating(RotatingFileHandler):
+    def shouldRollover(self, record: logging.LogRecord) -> bool:
+        # The library's own would format each record a second time, and look the file up twice.
+        return self.stream is not None and self.stream.tell() >= self.maxBytes
+
+
 def to_file(path: Path) -> logging.Logger:
     """A logger that keeps at most 15 MB: the file and two older ones."""
     logger = logging.getLogger(str(path))
     if not logger.handlers:
         logger.propagate = False
         logger.setLevel(logging.DEBUG)
-        _attach(
-            logger, RotatingFileHandler(path, maxBytes=5 << 20, backupCount=2, encoding="utf-8", delay=True)
-        )
+        _attach(logger, _Rotating(path, maxBytes=5 << 20, backupCount=2, encoding="utf-8", delay=True))
     return logger
 
 
@@ -44,6 +48,7 @@ def start(home: Path, level: str, *, echo: bool) -> None:
         _attach(logger, _Untimed(sys.stderr) if journal else logging.StreamHandler(sys.stderr))
     structlog.configure(
         processors=[
+            structlog.stdlib.filter_by_level,
             structlog.contextvars.merge_contextvars,
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="iso", key="time"),
@@ -51,12 +56,13 @@ def start(home: Path, level: str, *, echo: bool) -> None:
             structlog.processors.LogfmtRenderer(key_order=["time", "level", "event"], bool_as_flag=False),
         ],
         logger_factory=lambda *_: logger,
+        cache_logger_on_first_use=True,
     )
-    set_level(level)
+    set_level(home, level)
 
 
-def set_level(level: str) -> None:
-    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(getattr(logging, level.upper())))
+def set_level(home: Path, level: str) -> None:
+    to_file(home / "pifoxd.log").setLevel(level.upper())
 
 
 class _Untimed(logging.StreamHandler):  # type: ignore[type-arg]

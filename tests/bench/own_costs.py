@@ -193,6 +193,9 @@ def tools(site, rounds, pages):
             for _ in range(rounds):
                 for interface, way in ways.items():
                     for tool, arguments, expect in _calls(url):
+                        time.sleep(
+                            0.3 * (tool == "camofox_create_tab")
+                        )  # for the spare page, as a model would
                         c.until_quiet(1)
                         ms, text = way(tool, arguments)
                         assert expect in text, (tool, text[:500])

@@ -163,3 +163,12 @@ def test_saved_tabs_format_expiry_and_damage(tmp_path):
     path.write_text("{cut")
     assert store.read(tmp_path, "../s") is None
     assert path.with_suffix(".unread").read_text() == "{cut"
+
+
+def test_a_log_is_rotated_at_5_mb_and_keeps_three_files(tmp_path):
+    log = logs.to_file(tmp_path / "some.log")
+    for _ in range(2500):
+        log.info("x" * 10_000)
+    log.handlers[0].close()
+    sizes = [path.stat().st_size for path in tmp_path.iterdir()]
+    assert len(sizes) == 3 and max(sizes) < (5 << 20) + 10_001
