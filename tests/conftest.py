@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 
 # What runs on the other back ends in every run. A page costs Firefox four times what it costs Chromium.
 MAIN = {
-    "firefox": "test_right_element|test_focus|form_task|every_kind_of_step|test_dialogs|cookie_file_signs_in|what_scripts_draw",
+    "firefox": "test_right_element|test_focus|form_task|every_kind_of_step|test_dialogs|file_signs_in|scripts_draw|for_the_next",
     "stock": "test_doctor|typed_password|named_secret|cannot_forge|file_signs_in|sessions_logins|scripts_draw|test_extraction",
 }
 

@@ -236,6 +236,13 @@ class Browser(ABC):
     async def open(self, profile: str) -> Page:
         """A blank page."""
 
+    async def borrow(self, profile: str) -> Page:
+        """A blank page for one visit. It may have served an earlier one."""
+        return await self.open(profile)
+
+    def give_back(self, profile: str, page: Page) -> None:
+        page.close()
+
     @abstractmethod
     async def add_cookies(self, profile: str, cookies: list[dict[str, Any]]) -> None:
         """Takes Playwright's cookies. One that the browser rejects fails them all, with `Refused`."""

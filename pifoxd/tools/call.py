@@ -72,12 +72,15 @@ class Call:
 
     @asynccontextmanager
     async def scratch(self) -> AsyncIterator[Page]:
-        """A page with the session's logins that is no tab, and closes afterwards."""
-        page = await (await self.browser()).open(self.session.profile)
+        """A page with the session's logins that is no tab, and is emptied afterwards."""
+        browser, profile = await self.browser(), self.session.profile
+        page = await browser.borrow(profile)
         try:
             yield page
-        finally:
+        except BaseException:
             page.close()
+            raise
+        browser.give_back(profile, page)
 
     def path(self, text: str, argument: str) -> Path:
         if "\0" in text or not text.strip():

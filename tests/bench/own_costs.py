@@ -194,7 +194,7 @@ def tools(site, rounds, pages):
                 for interface, way in ways.items():
                     for tool, arguments, expect in _calls(url):
                         time.sleep(
-                            0.3 * (tool == "camofox_create_tab")
+                            0.3 * (tool in ("camofox_create_tab", "web_fetch"))
                         )  # for the spare page, as a model would
                         c.until_quiet(1)
                         ms, text = way(tool, arguments)

@@ -4,10 +4,12 @@ import random
 import struct
 import threading
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from pifoxctl import ToolFailed
 from tests.rig import Wire
 
 everywhere = pytest.mark.also("firefox", "stock")
@@ -203,6 +205,39 @@ def test_errors_and_walls_are_named(fetch, site, fails, backend):
 def test_it_has_the_sessions_logins(fetch, site, open_page):
     open_page("<script>document.cookie = 'reader=ada; path=/'</script>")
     assert "reader=ada" in fetch(site.route(lambda request: request.reply(request.headers["Cookie"]))).text
+
+
+@pytest.mark.also("firefox")
+@pytest.mark.parametrize("before", [0, 1, 2])
+def test_a_fetch_leaves_nothing_for_the_next_but_logins(shared_home, site, before):
+    def fetch(url):
+        return client.call("web_fetch", url=url).text
+
+    seen = "document.write(`<p>Had ${window.name || 'no name'}, ${sessionStorage.a}, ${localStorage.a}.`)"
+    marks = site.page(f"{PROSE}<script>{seen}; name = sessionStorage.a = localStorage.a = 'mark'</script>")
+    pushes = site.page(f"{PROSE}<script>history.pushState(null, '', '?more')</script>")
+    goes_back = site.page(
+        f"{PROSE}<p id=x></p><script>history.go(-2)</script>", headers={"Cache-Control": "no-store"}
+    )
+    with shared_home.client(profile=f"fetches-{before}") as client:
+        for number in range(before):
+            assert f"Had no name, undefined, {'mark' if number else 'undefined'}." in fetch(marks)
+        fetch(pushes)
+        with suppress(ToolFailed):  # It may get back as far as a blank page.
+            assert pushes not in fetch(goes_back)
+        assert "Had no name, undefined" in fetch(marks)
+    assert site.count(pushes) == 1
+
+
+def test_a_page_that_hangs_after_it_is_read_holds_up_no_later_fetch(fetch, site):
+    assert (
+        "scheduler"
+        in fetch(
+            site.page(f"{PROSE}<script>onpagehide = onbeforeunload = () => {{ for (;;); }}</script>")
+        ).text
+    )
+    for _ in range(3):
+        assert "scheduler" in fetch(site.page(PROSE), timeout=5).text
 
 
 def test_the_time_limit_gives_what_is_there_or_says_so(fetch, site, fails):

@@ -137,6 +137,10 @@ const onPage = {
     if (path === 'close') await keeper?.storage.closing(page);
     return apply(page, path, args);
   },
+  async leaving({ page, keeper }) {
+    await keeper?.storage.closing(page);
+    keeper?.storage.pages.add(page);
+  },
   thing: ({ things }, { id, path, args }) => apply(things.get(id), path, args),
   async body({ page, things }, { id }) {
     forbidSecondRequests(page);
