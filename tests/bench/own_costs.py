@@ -112,13 +112,15 @@ def hosts(rounds):
         bare, ours = _pi(home, "bare"), _pi(home, "ours")
         subprocess.run([c.CTL, "install", "pi"], env=ours.env, check=True, capture_output=True)
 
-        def run(pi):
+        starts = {bare: [], ours: []}
+        for pi in [bare, ours, ours, bare] * rounds * 2:
+            began = time.perf_counter()
             commands = pi.start("--no-session").ask("get_commands")["commands"]
+            starts[pi].append((time.perf_counter() - began) * 1000)
             assert any(one["name"] == "pifox" for one in commands) == (pi is ours)
             pi.quit()
-
-        added = [_ms(lambda: run(ours)) - _ms(lambda: run(bare)) for _ in range(rounds * 4 + 1)]
-        yield "What the extension adds to a start of pi (ms)", statistics.median(added[1:]), 30
+        without, with_it = map(statistics.median, starts.values())
+        yield f"What the extension adds to pi's start of {without:.0f} ms (ms)", with_it - without, 30
 
 
 def _calls(url):
