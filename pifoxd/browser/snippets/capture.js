@@ -118,9 +118,13 @@ function capture(limit) {
   const style = body && getComputedStyle(body);
   if (style) children(body, { style, display: style.display, visible: style.visibility === 'visible' }, false, 0);
   let text = '';
+  let spaced = false;
   for (let at = start; at < out.length && text.length < 4000; at++) {
     const piece = out[at].replace(/<[^>]*>/g, ' ').replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
-    text = (text + piece.slice(0, 20000)).replace(/\s+/g, ' ');
+    const squeezed = piece.slice(0, 20000).replace(/\s+/g, ' ');
+    const added = spaced ? squeezed.trimStart() : squeezed;
+    text += added;
+    if (added) spaced = added.endsWith(' ');
   }
   return JSON.stringify({ url: location.href, title, type, html: out.join(''), text, password, cut: size > limit });
 }
