@@ -122,6 +122,7 @@ function capture(limit) {
   for (let at = start; at < out.length && text.length < 4000; at++) {
     const piece = out[at].replace(/<[^>]*>/g, ' ').replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
     const squeezed = piece.slice(0, 20000).replace(/\s+/g, ' ');
+    /** @type {string} */
     const added = spaced ? squeezed.trimStart() : squeezed;
     text += added;
     if (added) spaced = added.endsWith(' ');
