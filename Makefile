@@ -14,7 +14,7 @@ WITH_NODE = node="$$(PIFOX_ENGINE=chromium "$(BIN)/pifoxctl" setup --print-node)
 
 test: lint
 	"$(BIN)/python" -m compileall -q pifoxd pifoxctl
-	$(WITH_NODE) "$(BIN)/pytest" -q -n $(WORKERS) --dist loadgroup $(ARGS)
+	$(WITH_NODE) "$(BIN)/pytest" -q -n $(WORKERS) --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 # From a wheel and from a git URL, with pip and with uv. The git URL holds only what is committed.
 test-install: setup

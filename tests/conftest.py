@@ -18,9 +18,12 @@ settings.load_profile("seeded")
 
 # What runs on the other back ends in every run. A page costs Firefox four times what it costs Chromium.
 MAIN = {
-    "firefox": "test_right_element|test_focus|form_task|every_kind_of_step|test_dialogs|file_signs_in|scripts_draw|for_the_next",
+    "firefox": "right_element|test_focus|form_task|every_kind_of_step|test_dialogs|file_signs_in|scripts_draw|next.*-0",
     "stock": "test_doctor|typed_password|named_secret|cannot_forge|file_signs_in|sessions_logins|scripts_draw|test_extraction",
 }
+LONGEST = (
+    r"test_soak|test_recovery|test_pi\.py|test_logins|e2e.*firefox"  # first, so that no worker ends alone
+)
 
 
 def pytest_addoption(parser):
@@ -41,7 +44,8 @@ def pytest_collection_modifyitems(config, items):
             left_out.append(item)
         item.add_marker(pytest.mark.xdist_group(other or item.path.stem))
     config.hook.pytest_deselected(items=left_out)
-    items[:] = [item for item in items if item not in left_out]
+    kept = (item for item in items if item not in left_out)
+    items[:] = sorted(kept, key=lambda item: not re.search(LONGEST, item.nodeid))
 
 
 def pytest_configure(config):

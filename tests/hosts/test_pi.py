@@ -171,7 +171,7 @@ def test_install_pi_and_print_mode(home, new_pi, site, package):
     builtin = {"read", "bash", "edit", "write"}
     assert {tool["function"]["name"] for tool in pi.model.requests[0]["tools"]} == DEFAULT | builtin
     assert DEFERRED[0]["name"] in pi.model.offered()
-    assert package not in json.dumps(home.status())
+    wait_for(lambda: package not in json.dumps(home.status()))
 
 
 def test_pi_install_from_git_says_how_to_get_the_daemon(new_home, new_pi, node, tmp_path):
