@@ -189,7 +189,7 @@ def test_every_kind_of_step(open_page, site, fails):
     assert site.count(other) >= 2
 
 
-def test_drag_and_file_chooser(open_page, tmp_path):
+def test_drag_and_file_chooser(open_page, tmp_path, fails):
     (tmp_path / "a.txt").write_text("x")
     tab = open_page(
         "<div draggable=true>Box</div><p id=bin ondragover='return false' ondrop=\"this.append(' full')\">Bin</p>"
@@ -198,6 +198,8 @@ def test_drag_and_file_chooser(open_page, tmp_path):
     assert '"Bin full"' in tab.act({"action": "drag", "on": '"Box"', "to": "#bin"})
     tab.act({"action": "upload", "on": '"Attach"', "text": "a.txt"})
     assert tab.js("f.files[0].name") == "a.txt"
+    with fails("not_actionable", "no file chooser"):
+        tab.act({"action": "upload", "selector": "#bin", "text": "a.txt"})
 
 
 @also_firefox

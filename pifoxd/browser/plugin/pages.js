@@ -1,6 +1,7 @@
 // Pages: their events go to the daemon, and its calls go to them.
 import { raise } from './front.js';
 import { send } from './link.js';
+import { within } from './shelf.js';
 
 /**
  * @typedef {import('playwright-core').Page} Page
@@ -173,8 +174,17 @@ const onPage = {
     await inner(page).delegate.rawMouse._performActions({ race: (/** @type {unknown} */ sent) => sent }, [...click, ...click]);
   },
   async choose({ page }, { x, y, paths }) {
-    const [chooser] = await Promise.all([page.waitForEvent('filechooser', { timeout: 2000 }), page.mouse.click(x, y)]);
-    await chooser.setFiles(paths);
+    let hear = (/** @type {any} */ _chooser) => {};
+    const opened = new Promise((resolve) => page.on('filechooser', (hear = resolve)));
+    try {
+      await page.title(); // Input takes another way to the page, and could overtake the order to listen.
+      await page.mouse.click(x, y);
+      const chooser = await within(2000, opened);
+      if (!chooser) throw new Error('Timeout: no file chooser opened');
+      await chooser.setFiles(paths);
+    } finally {
+      page.off('filechooser', hear);
+    }
   },
 };
 
