@@ -45,7 +45,10 @@ def wait_for(condition, seconds=20):
 
 def alive(process):
     with suppress(psutil.Error):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        # It shows as a zombie once its first thread has ended, while the others still hold its sockets.
+        return process.is_running() and (
+            process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+        )
     return False
 
 
