@@ -48,7 +48,7 @@ def unit_folder() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser() / "systemd" / "user"
 
 
-def unit_files(environment: dict[str, str]) -> dict[Path, str]:
+def unit_files(environment: dict[str, str], *, for_snap: bool = False) -> dict[Path, str]:
     """The shipped units, with this installation's paths."""
     here = Path(__file__).parent
     shipped = here / "systemd" if (here / "systemd").is_dir() else here.parent / "systemd"
@@ -60,6 +60,8 @@ def unit_files(environment: dict[str, str]) -> dict[Path, str]:
             [*(f"Environment={_quoted(f'{k}={v}')}" for k, v in environment.items()), start]
         ),
     }
+    if for_snap:
+        lines["NoNewPrivileges"] = "# The browser is a Snap, which cannot start with NoNewPrivileges."
     files = {}
     for name in UNITS:
         body = [lines.get(line.partition("=")[0], line) for line in (shipped / name).read_text().splitlines()]

@@ -51,7 +51,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     engine: Literal["camoufox", "chromium", "firefox"] = "camoufox"
     browser: Path | None = None
     mirror: HttpUrl = "https://github.com/daijro/camoufox/releases/download"
-    humanize: Annotated[float, Meta(ge=0, le=10)] = 0.4
+    humanize: Annotated[float, Meta(ge=0, le=10)] = 0
     memory_budget_mb: Annotated[int, Meta(ge=1)] = 4096
     allow_hosts: tuple[str, ...] = ()
     deny_hosts: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
 """Fixtures. Most tests share one daemon and browser for each back end, and get a session of their own.
 
-A test runs on Chromium. Mark it `also("firefox")` or `also("stock")` to run it there as well:
-always if it is in `MAIN`, and otherwise with `--all`.
+A test that has a browser runs on Chromium and on Camoufox. Mark it `also("firefox")` or `also("stock")` to run it
+there as well, or `not_on("camoufox", "the reason")`. Beyond Chromium, it runs if it is in `MAIN`, or with `--all`.
 """
 
 import re
@@ -11,19 +11,21 @@ import pytest
 from hypothesis import settings
 
 from pifoxctl import ToolFailed
-from tests.rig import Home, Site, Tab
+from tests.rig import CAMOUFOX, Home, Site, Tab
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 
 # What runs on the other back ends in every run. A page costs Firefox four times what it costs Chromium.
 MAIN = {
+    "camoufox": "right_element|test_results|test_focus|test_engine|test_input|test_doctor|file_signs_in|scripts_draw"
+    "|next.*-0|transcripts|person_signs_in_through|test_a_task|spinning_page|outlives_a_kill",
     "firefox": "right_element|test_focus|form_task|every_kind_of_step|test_dialogs|file_signs_in|scripts_draw|next.*-0",
     "stock": "test_doctor|typed_password|named_secret|cannot_forge|file_signs_in|sessions_logins|scripts_draw|test_extraction",
 }
-LONGEST = (
-    r"test_soak|test_recovery|test_pi\.py|test_logins|e2e.*firefox"  # first, so that no worker ends alone
-)
+# These go first, so that no worker ends alone.
+LONGEST = r"test_soak|test_recovery|test_pi\.py|test_logins|e2e.*(firefox|camoufox)"
+NO_CAMOUFOX = "no Camoufox is here: run `pifoxctl setup`, or set PIFOX_TEST_CAMOUFOX to an executable"
 
 
 def pytest_addoption(parser):
@@ -35,27 +37,38 @@ def pytest_collection_modifyitems(config, items):
     """Tests that share a browser go to one worker, which starts it once."""
     left_out = []
     for item in items:
-        other = next((name for name in MAIN if re.search(rf"\[.*\b{name}\b", item.name)), None)
-        if (
-            other
-            and "e2e" in item.path.parts
-            and not (config.option.all or re.search(MAIN[other], item.nodeid))
-        ):
+        backend = item.callspec.params.get("backend") if hasattr(item, "callspec") else None
+        if backend in MAIN and not (config.option.all or re.search(MAIN[backend], item.nodeid)):
             left_out.append(item)
-        item.add_marker(pytest.mark.xdist_group(other or item.path.stem))
+        if backend == "camoufox" and not CAMOUFOX:
+            item.add_marker(pytest.mark.skip(reason=NO_CAMOUFOX))
+        for marker in item.iter_markers("not_on"):
+            if marker.args[0] == backend:
+                item.add_marker(pytest.mark.skip(reason=f"not on {backend}: {marker.args[1]}"))
+        shares = backend in MAIN and "shared_homes" in item.fixturenames
+        item.add_marker(pytest.mark.xdist_group(backend if shares else item.path.stem))
     config.hook.pytest_deselected(items=left_out)
     kept = (item for item in items if item not in left_out)
     items[:] = sorted(kept, key=lambda item: not re.search(LONGEST, item.nodeid))
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "also(*backends): run on these besides Chromium")
+    config.addinivalue_line("markers", "also(*backends): run on these besides Chromium and Camoufox")
+    config.addinivalue_line("markers", "only(*backends): it is about these alone")
+    config.addinivalue_line("markers", "not_on(backend, reason): skip it there")
 
 
 def pytest_generate_tests(metafunc):
     if "backend" in metafunc.fixturenames:
-        marker = metafunc.definition.get_closest_marker("also")
-        metafunc.parametrize("backend", ["chromium", *(marker.args if marker else ())])
+        also, only = map(metafunc.definition.get_closest_marker, ("also", "only"))
+        usual = ["chromium", "camoufox", *(also.args if also else ())]
+        metafunc.parametrize("backend", only.args if only else usual)
+
+
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.write_line(
+        f"Camoufox: {CAMOUFOX}" if CAMOUFOX else f"Camoufox's cases were left out, as {NO_CAMOUFOX}."
+    )
 
 
 @pytest.fixture(scope="session")

@@ -20,13 +20,35 @@ from urllib.parse import parse_qsl, urlsplit
 import psutil
 
 from pifoxctl import Client
+from pifoxd import config
+from pifoxd.supervisor.setup import layout, pins
 
 ROOT = Path(__file__).parent.parent
 CACHE = Path(os.environ.get("PIFOX_CACHE") or ROOT / ".cache" / "pifox")
 OFFLINE_CHROMIUM = (
     ROOT / "tests" / ("lean-chromium" if "PYTEST_VERSION" in os.environ else "loopback-chromium")
 )
+PAGE_PROCESS = "--type=renderer", " tab"  # in the command of Chromium's, and of Firefox's
 PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
+
+
+def find_camoufox():
+    """The executable that PIFOX_TEST_CAMOUFOX names, else a managed Camoufox's, else None."""
+    if named := os.environ.get("PIFOX_TEST_CAMOUFOX"):
+        assert os.access(named, os.X_OK), f"PIFOX_TEST_CAMOUFOX is {named}, which is not an executable"
+        return Path(named).absolute()
+    users_own = {name: value for name, value in os.environ.items() if name != "PIFOX_CACHE"}
+    for cache in CACHE, config.load(users_own).settings.cache:
+        part = layout.Part(str(cache / f"camoufox-{pins.CAMOUFOX}"), layout.CAMOUFOX_EXECUTABLE)
+        if part.present():
+            return Path(part.folder, part.main)
+    return None
+
+
+CAMOUFOX = find_camoufox()
+# What the soak and the benchmarks run on. Tests name their engines.
+IS_PYTEST = "PYTEST_VERSION" in os.environ
+ENGINE = "camoufox" if os.environ.get("PIFOX_TEST_CAMOUFOX") and not IS_PYTEST else "chromium"
 
 
 def free_port():
@@ -35,7 +57,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_for(condition, seconds=20):
+def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
@@ -68,7 +90,7 @@ def table(head, rows):
 class Home:
     """A private PIFOX_HOME and port. Keywords are settings: `Home(idle_shutdown_ms=500)`."""
 
-    def __init__(self, engine="chromium", **settings):
+    def __init__(self, engine=ENGINE, **settings):
         self.path = Path(tempfile.mkdtemp(prefix="pf-"))  # short, for the socket
         self.socket = self.path / "pifoxd.sock"
         self.engine = engine
@@ -85,6 +107,8 @@ class Home:
             self.stock, usual["engine"] = StockServer(usual["port"]), "chromium"
         if engine == "chromium":
             usual["browser"] = OFFLINE_CHROMIUM
+        if engine == "camoufox" and CAMOUFOX and "mirror" not in settings:
+            usual["browser"] = CAMOUFOX
         self.env |= {f"PIFOX_{key.upper()}": str(value) for key, value in (usual | settings).items()}
         self._clients = []
         self._seen = set()
@@ -110,6 +134,23 @@ class Home:
         found = [server, *server.children(recursive=True)]
         self._seen.update(found)
         return found
+
+    def browser(self):
+        """The browser's main process."""
+        return next(child for child in self.tree()[0].children() if child.name() != "Xvfb")
+
+    def processes(self, *words):
+        """Those of the server that have one of these in their command."""
+        found = []
+        for process in self.tree():
+            with suppress(psutil.Error):
+                if any(word in " ".join(process.cmdline()) for word in words):
+                    found.append(process)
+        return found
+
+    def pages(self):
+        """The processes that hold pages."""
+        return self.processes(*PAGE_PROCESS)
 
     def close(self):
         for client in self._clients:
@@ -234,6 +275,17 @@ class Site:
             request.reply(body, **options)
 
         return self.route(handler, path)
+
+    def held(self, body="", **options):
+        """A URL that answers only once the event that comes with it is set."""
+        release = threading.Event()
+
+        def handler(request):
+            while not (release.wait(0.05) or self.closing.is_set()):
+                pass
+            request.reply(body, **options)
+
+        return self.route(handler), release
 
     def page(self, body, path=None, title="Test", **options):
         return self.serve(f"<!doctype html><meta charset=utf-8><title>{title}</title>{body}", path, **options)

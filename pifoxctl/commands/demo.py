@@ -1,17 +1,15 @@
 """`pifoxctl demo`: three sessions share one real browser, in a home of their own."""
 
 import argparse
-import os
-import socket
 import subprocess
 import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import msgspec
 
+from pifoxctl import private_daemon
 from pifoxctl.client import Client
 from pifoxctl.commands import demo_site
 from pifoxctl.commands.setup import install
@@ -21,8 +19,6 @@ from pifoxd.errors import ToolError
 from pifoxd.supervisor.setup import layout
 
 GUESTS = ("Red", "Green", "Blue")
-# The user's settings that say what to run. The others, such as host rules, stay behind.
-CARRIED = ("cache", "engine", "browser", "node", "camofox_entry", "mirror", "humanize")
 LINGER = 1
 
 
@@ -34,9 +30,8 @@ def run(argv: list[str]) -> int:
     ).parse_args(argv)
     try:
         settings = _set_up(config.load().settings)
-        # macOS's own temporary folder is too long for a socket's path.
-        with tempfile.TemporaryDirectory(prefix="pifox-demo-", dir="/tmp") as home:
-            _show(_environment(settings, home))
+        with private_daemon.running(settings, "demo", linger_ms=LINGER * 1000) as (watcher, env):
+            _show(watcher, env)
     except (config.ConfigError, ToolError, PifoxError) as error:
         print(f"pifoxctl: {error}\n`pifoxctl doctor` checks each layer.", file=sys.stderr)
         return 1
@@ -56,30 +51,15 @@ def _set_up(settings: config.Settings) -> config.Settings:
     return settings
 
 
-def _environment(settings: config.Settings, home: str) -> dict[str, str]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    values = {key: getattr(settings, key) for key in CARRIED}
-    values |= {"home": home, "port": port, "linger_ms": LINGER * 1000}
-    others = {name: value for name, value in os.environ.items() if not name.startswith(("PIFOX_", "PROXY_"))}
-    return others | {config.variable(key): str(value) for key, value in values.items() if value is not None}
-
-
-def _show(env: dict[str, str]) -> None:
-    with Client(client="demo", env=env) as watcher, demo_site.serve() as url:
-        try:
-            print(
-                f"Three sessions browse at once on {env['PIFOX_ENGINE']}. The first call starts the server.\n"
-            )
-            with ExitStack() as stack:
-                clients = [stack.enter_context(Client(client=name.lower(), env=env)) for name in GUESTS]
-                _visit(clients, url)
-                print("\n$ pifoxctl status", flush=True)
-                subprocess.run([sys.executable, "-P", "-m", "pifoxctl", "status"], env=env)
-            print(f"\nThe sessions have left. The server lingers for {LINGER} s here, and 30 s by default.")
-            _await_stop(watcher)
-        finally:
-            _end_daemon(watcher)
+def _show(watcher: Client, env: dict[str, str]) -> None:
+    print(f"Three sessions browse at once on {env['PIFOX_ENGINE']}. The first call starts the server.\n")
+    with demo_site.serve() as url, ExitStack() as stack:
+        clients = [stack.enter_context(Client(client=name.lower(), env=env)) for name in GUESTS]
+        _visit(clients, url)
+        print("\n$ pifoxctl status", flush=True)
+        subprocess.run([sys.executable, "-P", "-m", "pifoxctl", "status"], env=env)
+    print(f"\nThe sessions have left. The server lingers for {LINGER} s here, and 30 s by default.")
+    _await_stop(watcher)
 
 
 def _visit(clients: list[Client], url: str) -> None:
@@ -103,13 +83,3 @@ def _await_stop(watcher: Client) -> None:
             raise PifoxError("timeout", f"The server is still {state}.")
         time.sleep(0.05)
     print(f"The server stopped after {time.monotonic() - began:.1f} s.")
-
-
-def _end_daemon(watcher: Client) -> None:
-    """Waits for the daemon's end, as its home is about to be deleted."""
-    import psutil
-
-    with suppress(PifoxError, psutil.Error):
-        daemon = psutil.Process(watcher.status()["daemon"]["pid"])
-        watcher.request("pifox/exit")
-        daemon.wait(15)

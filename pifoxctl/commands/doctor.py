@@ -2,6 +2,9 @@
 
 It installs nothing. It ends with a live open, click and screenshot of a local page, in a session
 of its own on your daemon.
+
+--full goes on to check each thing that PiFox assumes of the engine, on local pages and in a daemon
+of its own. It takes under a minute, and prints a report to paste into a bug report.
 """
 
 import os
@@ -15,6 +18,7 @@ from pifoxctl import __version__, terminal
 from pifoxctl.arguments import parse
 from pifoxctl.client import Client
 from pifoxctl.commands import demo_site, doctor_libraries
+from pifoxctl.conformance import report
 from pifoxctl.errors import PifoxError
 from pifoxd import config, proxies
 from pifoxd.errors import ToolError
@@ -27,7 +31,7 @@ class Unwell(Exception):
 
 
 def run(argv: list[str]) -> int:
-    parse(argv, "doctor", __doc__)
+    given = parse(argv, "doctor [--full]", __doc__)
     try:
         with _layer("config"):
             settings = config.load().settings
@@ -36,6 +40,8 @@ def run(argv: list[str]) -> int:
         if not (settings.url or _adoptable(settings)):
             _check_install(settings)
         _check_live(settings)
+        if "full" in given:
+            _check_engine(settings)
     except _Stop:
         return 1
     terminal.say("All is well.")
@@ -139,6 +145,16 @@ def _check_live(settings: config.Settings) -> None:
             if not (images and images[0].startswith(b"\x89PNG")):
                 raise Unwell("No picture came. See `pifoxctl logs --server`.")
             _passed("screenshot", f"{len(images[0])} bytes")
+
+
+def _check_engine(settings: config.Settings) -> None:
+    with _layer("full"):
+        if settings.url or not setup.find(settings):
+            raise Unwell(
+                "It checks the engine that PiFox starts itself. Unset PIFOX_URL, and run `pifoxctl setup`."
+            )
+        if not report.run(settings):
+            raise Unwell("The engine does not do all that PiFox assumes. Please report the lines above.")
 
 
 def _passed(step: str, detail: str) -> None:

@@ -21,6 +21,7 @@ def run(argv: list[str]) -> int:
 
 def _install_units() -> None:
     from pifoxd import config
+    from pifoxd.supervisor.setup import layout
 
     try:
         loaded = config.load()
@@ -36,7 +37,7 @@ def _install_units() -> None:
         environment[config.variable(key)] = str(getattr(loaded.settings, key))
     if caches := os.environ.get("XDG_CACHE_HOME"):
         environment["XDG_CACHE_HOME"] = caches
-    _write(hosts.unit_files(environment))
+    _write(hosts.unit_files(environment, for_snap=layout.uses_snap(loaded.settings)))
     if left := sorted(in_shell - {"home", "cache", "socket", "session"}):
         terminal.say(f"The unit does not get this shell's variables. Set in config.toml: {', '.join(left)}.")
     if not hosts.has_user_manager():

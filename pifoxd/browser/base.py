@@ -19,6 +19,7 @@ import trio
 
 from pifoxd import wire
 from pifoxd.browser.activity import Activity, Event
+from pifoxd.browser.capabilities import Capabilities
 from pifoxd.errors import ToolError
 from pifoxd.page.quote import quote
 from pifoxd.policy.guard import Guard
@@ -106,20 +107,21 @@ class Page(ABC):
 
     def record(self, name: str, event: Event) -> None:
         if not self.activity.fate and self.guard.objects_to(name, event):
-            return self._abandon()
+            return self.abandon()
         if self.guard.reason and name not in ("closed", "lost"):
             return None
         self.activity.record(name, event)
         return self.on_event(name, event)
 
-    def _abandon(self) -> None:
+    def abandon(self) -> None:
+        """Closes the page as lost, so that its tab reopens."""
         self.activity.record("lost", Event())
         self.close()
 
     async def vet(self) -> None:
         """Raises `blocked` if the page has reached a host that it may not."""
         if await self.guard.look_up() and not self.activity.fate:
-            self._abandon()
+            self.abandon()
         self.guard.check()
 
     async def script(self, kind: type[T], name: str, *args: object, frame: int = 0) -> T:
@@ -177,7 +179,8 @@ class Page(ABC):
         """Enters text in one go, over what is selected in the focused field."""
 
     @abstractmethod
-    async def type_keys(self, text: str) -> None: ...
+    async def type_keys(self, text: str) -> None:
+        """Presses a key for each character."""
 
     @abstractmethod
     async def press(self, key: str) -> None: ...
@@ -193,6 +196,10 @@ class Page(ABC):
     def close(self) -> None:
         """Never waits and never fails."""
 
+    async def take_focus(self) -> bool:
+        """Asks for the focus, which comes a moment later. False if that cannot help."""
+        return False
+
     async def child(self, frame: int, node: int) -> int | None:
         """The number of the frame in an iframe element, or None if it is out of reach."""
         return None
@@ -201,7 +208,7 @@ class Page(ABC):
         """The nodes for a selector that only Playwright understands."""
         unsupported("use that selector, only CSS, XPath and text=")
 
-    async def move(self, spot: Spot, steps: int = 1) -> None:
+    async def move(self, spot: Spot) -> None:
         unsupported("hover or drag")
 
     async def button(self, *, down: bool) -> None:
@@ -224,6 +231,7 @@ class Page(ABC):
 
 
 class Browser(ABC):
+    capabilities: Capabilities
     alive = True
     rules = Rules((), (), METADATA_NETWORKS)
     error: str | None = None  # why the last tab could not open

@@ -9,8 +9,10 @@ import trio
 
 from pifoxd.browser.activity import Event
 from pifoxd.browser.base import Browser, Gone, Page, Refused, page_script
+from pifoxd.browser.capabilities import ENGINES
 from pifoxd.browser.driver_page import CLOSED, DriverPage
 from pifoxd.browser.link import Link, Message, Waiter
+from pifoxd.browser.mouse_queue import MouseQueue
 from pifoxd.changes import Changes
 from pifoxd.errors import ToolError
 
@@ -23,8 +25,9 @@ KEPT_SECONDS = 60  # for a scratch page that no one borrows again
 
 class Driver(Browser):
     def __init__(self, stream: trio.abc.Stream, nursery: trio.Nursery, engine: str) -> None:
-        self.engine = engine
+        self.capabilities = ENGINES[engine]
         self.link = Link(stream, self._on_event)
+        self.mouse_queue = MouseQueue(self.link, self.end) if self.capabilities.shares_mouse_queue else None
         self.pages: dict[int, DriverPage] = {}
         self._nursery = nursery
         self._changes = Changes()
@@ -87,8 +90,8 @@ class Driver(Browser):
         page.close()
 
     def rest(self, profile: str) -> None:
-        # In stock Firefox a new page takes the focus, which would close the menus of the one in use.
-        if profile not in self._spares and self.engine != "firefox":
+        # A new page that took the focus would close the menus of the one in use.
+        if profile not in self._spares and (self.capabilities.keeps_focus or not self.pages):
             self._spares[profile] = None
             self.spawn(self._open_spare, profile)
 

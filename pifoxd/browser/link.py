@@ -12,6 +12,7 @@ import trio
 from pifoxd import wire
 from pifoxd.browser.activity import Event
 from pifoxd.browser.base import Gone, Refused
+from pifoxd.changes import Changes
 
 MAX_MESSAGE = 512 << 20
 
@@ -39,8 +40,11 @@ class Waiter:
             self.done.set()
 
 
-class Link:
+class Link(Changes):
+    """It notifies after each message."""
+
     def __init__(self, stream: trio.abc.Stream, on_event: Callable[[Message], None]) -> None:
+        super().__init__()
         self._stream = stream
         self._on_event = on_event
         self._ids = count(1)
@@ -56,6 +60,15 @@ class Link:
             self._outbox.send_nowait(msgspec.json.encode({"id": number, "op": op, "args": args}) + b"\n")
         return number
 
+    def start(self, op: str, **args: object) -> Waiter:
+        """Sends a request whose reply may matter even after its caller has left."""
+        waiter = Waiter()
+        if self.ended:
+            waiter.fail(Gone())
+        else:
+            self._waiters[self.post(op, **args)] = waiter
+        return waiter
+
     async def request(self, op: str, waiter: Waiter | None = None, /, **args: object) -> Any:
         if self.ended:
             raise Gone
@@ -64,7 +77,7 @@ class Link:
         try:
             await waiter.done.wait()
         finally:
-            del self._waiters[number]
+            self._waiters.pop(number, None)
         if waiter.error:
             raise waiter.error
         return waiter.result
@@ -88,17 +101,19 @@ class Link:
         self.ended = True
         for waiter in self._waiters.values():
             waiter.fail(Gone())
+        self.notify()
 
     def _deliver(self, message: Message) -> None:
         self.heard += message.error is None
         if message.event:
             self._on_event(message)
-        elif waiter := self._waiters.get(message.id):
+        elif waiter := self._waiters.pop(message.id, None):
             if message.error is not None:
                 waiter.fail(Refused(message.error))
             elif not waiter.done.is_set():
                 waiter.result = message.result
                 waiter.done.set()
+        self.notify()
 
     async def _write(self) -> None:
         with suppress(trio.BrokenResourceError, trio.ClosedResourceError):

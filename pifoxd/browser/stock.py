@@ -25,6 +25,7 @@ import trio
 
 from pifoxd.browser.activity import Event
 from pifoxd.browser.base import Browser, Gone, Page, Refused, unsupported
+from pifoxd.browser.capabilities import REST
 from pifoxd.browser.stock_page import StockPage
 from pifoxd.browser.stock_rest import FAILURES, Rejected, Rest
 from pifoxd.changes import Changes
@@ -110,6 +111,8 @@ class Profile:
 
 
 class Stock(Browser):
+    capabilities = REST
+
     def __init__(self, rest_api: Rest, tab_limit: int, nursery: trio.Nursery) -> None:
         self.rest_api = rest_api
         self.pages: dict[str, StockPage] = {}  # until the server has closed them

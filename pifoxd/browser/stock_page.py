@@ -192,7 +192,7 @@ class StockPage(StockTab):
     async def press(self, key: str) -> None:
         await (self._mimic(None) if self.closable and key == "Enter" else self._act("press", key=key))
 
-    async def move(self, spot: Spot, steps: int = 1) -> None:
+    async def move(self, spot: Spot) -> None:
         await self._act("hover", selector=await self._selector(spot))
 
     async def wheel(self, spot: Spot, dx: int, dy: int) -> None:

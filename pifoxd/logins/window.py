@@ -44,7 +44,9 @@ async def sign_in(
         failure = None
         async with trio.open_nursery() as nursery:
             try:
-                async with child.spawn(own, install, adopt.free_port(0), nursery, visible=True) as server:
+                async with child.spawn(
+                    own, install, adopt.free_port(0), nursery, window_of=settings.home
+                ) as server:
                     page = await server.browser.open(profile)
                     await _attend(page, url, say, done)
                     with suppress(Gone, Refused):

@@ -20,7 +20,7 @@ from pifoxd.browser.driver import Driver
 from pifoxd.config import Settings
 from pifoxd.errors import ToolError
 from pifoxd.policy import proxy
-from pifoxd.supervisor.setup import Install
+from pifoxd.supervisor.setup import Install, snap
 from pifoxd.supervisor.tree import TOKEN, Tree
 
 START_SECONDS = 60
@@ -77,12 +77,13 @@ def environment(settings: Settings, install: Install, port: int, tree: Tree) -> 
 
 @asynccontextmanager
 async def spawn(
-    settings: Settings, install: Install, port: int, nursery: trio.Nursery, *, visible: bool = False
+    settings: Settings, install: Install, port: int, nursery: trio.Nursery, *, window_of: Path | None = None
 ) -> AsyncIterator[Server]:
+    """With `window_of`, the browser is visible, and has the fingerprint of that home."""
     extra = {"PIFOX_PROXY": await proxy.start(settings.rules, nursery)}
-    extra["CAMOFOX_INTERACTIVE"] = "desktop" if visible else "off"
-    # Not under the home: Chromium puts a socket there, and the path of a socket must be short.
-    tree = Tree(secrets.token_hex(16), tempfile.mkdtemp(prefix="pifox-"))
+    extra["CAMOFOX_INTERACTIVE"] = "desktop" if window_of else "off"
+    extra["PIFOX_FINGERPRINT"] = str((window_of or settings.home) / "fingerprint.json")
+    tree = Tree(secrets.token_hex(16), private_folder(install))
     record = record_of(settings)
     ours, theirs = socket.socketpair()
     stream = trio.SocketStream(trio.socket.from_stdlib_socket(ours))
@@ -118,6 +119,15 @@ async def spawn(
                 await _stop(process, tree, record, TERM_SECONDS if healthy else 0)
             await trio.to_thread.run_sync(tree.clear, record)
             await stream.aclose()
+
+
+def private_folder(install: Install) -> str:
+    """For the browser's profile and downloads. Not under the home: Chromium puts a socket there, whose path must be short."""
+    parent = None
+    if install.browser and (name := snap.name_of(str(install.browser))):
+        parent = snap.shared_folder(name)
+        parent.mkdir(0o700, parents=True, exist_ok=True)
+    return tempfile.mkdtemp(prefix="pifox-", dir=parent)
 
 
 async def _note(tree: Tree, pid: int, record: Path) -> None:

@@ -1,5 +1,8 @@
 """From a ref or selector to a checked point on the one element that it means."""
 
+import math
+import sys
+import time
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
@@ -15,7 +18,9 @@ from pifoxd.tabs import looking
 from pifoxd.tabs.tab import Tab
 
 PATIENCE = 0.6  # seconds for a page that is still changing to clear the way
+FOCUS_SECONDS = 3  # for a window to get the focus
 POLL = 0.03
+LEASE_MS = 5000  # Input that reaches the page later than this after its check is stopped, and aimed anew.
 Need = Literal["point", "hover", "focus", "replace", "none"]
 
 
@@ -39,6 +44,7 @@ class Aim(msgspec.Struct):
     secret: bool = False
     empty: bool = False
     disabled: bool = False
+    unfocused: bool = False  # Its window lacks the focus, so the page has not heard of the element's.
     checked: bool | str | None = None
     origin: str = ""
 
@@ -113,25 +119,36 @@ async def find(tab: Tab, page: Page, selector: str, frame: Frame = TOP) -> Found
     return found
 
 
+def lease(page: Page) -> dict[str, float]:
+    """When the page's guard stops input as late: no input may arrive after its call's deadline."""
+    left = trio.current_effective_deadline() - trio.current_time()
+    ends = time.time() + left if page.browser.capabilities.shares_clock else math.inf
+    return {"within": LEASE_MS, "by": min(ends * 1000, sys.float_info.max)}
+
+
 async def aim(tab: Tab, page: Page, item: Item, need: Need) -> Aimed:
     """Scrolls to the element if need be, and for input leaves the page guarded against a miss."""
     seen = {"doc": item.doc, "id": item.id, "role": item.role, "name": item.name, "context": item.context}
-    deadline = trio.current_time() + PATIENCE
+    began = trio.current_time()
     while True:
         frame = item.frame
         try:
-            facts = point = await page.script(Aim, "aim", seen, need, frame=frame.number)
+            facts = point = await page.script(Aim, "aim", seen, need, lease(page), frame=frame.number)
             while frame.parent and need != "none" and not point.problem:
                 owner, frame = frame.owner, frame.parent
+                guarded = lease(page) if need == "point" else None
                 point = await page.script(
-                    Aim, "through", owner, point.x, point.y, need == "point", frame=frame.number
+                    Aim, "through", owner, point.x, point.y, guarded, frame=frame.number
                 )
         except Moved:
             point = Aim("gone")
         if not point.problem:
+            if facts.unfocused and trio.current_time() < began + FOCUS_SECONDS and await page.take_focus():
+                await trio.sleep(POLL)
+                continue
             return Aimed(Spot(point.x, point.y, item.frame.number, facts.node), facts)
         await stand_down(page, item.frame if frame is not item.frame else None)
-        if not point.busy or trio.current_time() > deadline:
+        if not point.busy or trio.current_time() > began + PATIENCE:
             raise _refusal(tab, item, point)
         await trio.sleep(POLL)
 

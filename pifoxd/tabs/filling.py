@@ -41,9 +41,10 @@ class Focus(msgspec.Struct):
 
 async def type_text(hand: Hand, step: Step, item: Item | None) -> str:
     if not item:
-        if await _focus_is_secret(hand):
+        frame, is_secret = await _focus(hand)
+        if is_secret:
             hand.secrets.add(step.text)
-        await hand.unaimed(lambda: _keys(hand, Spot(0, 0), step.text))
+        await hand.unaimed(lambda: _keys(hand, Spot(0, 0, frame.number), step.text))
         return "Typed at the focus"
 
     async def send(aimed: Aimed) -> None:
@@ -80,13 +81,13 @@ async def type_text(hand: Hand, step: Step, item: Item | None) -> str:
     return "Typed into {}"
 
 
-async def _focus_is_secret(hand: Hand, frame: Frame = TOP) -> bool:
-    """In a frame that is out of reach, it may be."""
+async def _focus(hand: Hand, frame: Frame = TOP) -> tuple[Frame, bool]:
+    """The frame that has the focus, and whether that is in a password field. In a frame out of reach, it may be."""
     focus = await hand.page.script(Focus, "focusIsSecret", frame=frame.number)
     if not focus.frame:
-        return focus.secret
+        return frame, focus.secret
     child = await looking.child_frame(hand.tab, hand.page, frame, focus.doc, focus.frame)
-    return not child or await _focus_is_secret(hand, child)
+    return await _focus(hand, child) if child else (frame, True)
 
 
 async def _keys(hand: Hand, spot: Spot, text: str) -> None:

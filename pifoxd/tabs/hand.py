@@ -38,7 +38,10 @@ class Hand:
                 raise
         try:
             landed, notes = await loading.settle(page, mark, frame.number, patient=self.last)
-            if await aiming.stand_down(page, frame.parent):
+            blocked = await aiming.stand_down(page, frame.parent)
+            if landed != "unknown" and self.tab.guarded == frame:
+                self.tab.guarded = None
+            if blocked:
                 return "blocked"
         except (Gone, Asked, Refused):
             return "unknown"  # The input went out, and the report will say what became of the page.
@@ -47,6 +50,8 @@ class Hand:
 
     async def at(self, item: Item, need: Need, send: Callable[[Aimed], Awaitable[object]]) -> str:
         for _ in range(TRIES):
+            await self._lift_old_guard()
+            self.tab.guarded = item.frame
             aimed = await aiming.aim(self.tab, self.page, item, need)
             landed = await self.send(lambda: send(aimed), item.frame)  # noqa: B023
             if not landed and need == "point":
@@ -59,5 +64,17 @@ class Hand:
         )
 
     async def unaimed(self, send: Callable[[], Awaitable[object]]) -> None:
-        await self.page.script(type(None), "begin")
-        await self.send(send)
+        for _ in range(TRIES):
+            await self._lift_old_guard()
+            await self.page.script(type(None), "begin", aiming.lease(self.page))
+            if await self.send(send) != "blocked":
+                return
+        raise ToolError(
+            "timeout", "The page is too busy to take input, so nothing was done; try again later."
+        )
+
+    async def _lift_old_guard(self) -> None:
+        """A guard outlives a call that was cut off, to stop its input. It must not stop the next call's."""
+        if self.tab.guarded:
+            await aiming.stand_down(self.page, self.tab.guarded)
+            self.tab.guarded = None

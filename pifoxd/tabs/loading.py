@@ -1,5 +1,6 @@
 """Waiting for a page to settle: on events, and always within a bound."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
@@ -51,11 +52,22 @@ async def load(page: Page, url: str) -> list[str]:
                 page.activity.commits > mark.commits and page.activity.document
             )
             reason = quote((failed and failed.error) or str(error).partition(" at http")[0], 200)
-            raise ToolError(
-                "navigation_failed", f"{address(url)} did not load ({reason}); check the address."
-            ) from None
+            raise _not_loaded(url, reason) from None
     await page.vet()
+    if page.activity.commits == mark.commits:
+        await _check_not_refused(page, url)
     return (await settle(page, mark, acted=False)).notes
+
+
+async def _check_not_refused(page: Page, url: str) -> None:
+    """Firefox refuses some ports with a page of its own, and without a request or an error."""
+    with trio.move_on_after(HUNG_SECONDS), suppress(Asked, Moved):
+        if reason := await page.script(str, "browserError"):
+            raise _not_loaded(url, quote(reason))
+
+
+def _not_loaded(url: str, reason: str) -> ToolError:
+    return ToolError("navigation_failed", f"{address(url)} did not load ({reason}); check the address.")
 
 
 async def settle(

@@ -1,5 +1,6 @@
 """The steps that use the mouse."""
 
+import math
 import re
 from contextlib import suppress
 
@@ -14,6 +15,7 @@ from pifoxd.tabs import aiming
 from pifoxd.tabs.hand import Hand
 from pifoxd.tabs.steps import DIRECTIONS, Step
 
+DRAG_MOVES = 8
 _REF = re.compile(r"e\d+")
 
 
@@ -85,7 +87,13 @@ async def drag(hand: Hand, step: Step, item: Item | None) -> str:
                 y += max(-1, min(1, y - start.y)) * min(3, box.height / 4)
             # Pages start a drag only after some movement, and choose a drop target on the move after that.
             end = Spot(x + step.dx, y + step.dy)
-            await page.move(end, steps=8)
+            for number in range(1, DRAG_MOVES):
+                share = number / DRAG_MOVES
+                await page.move(
+                    Spot(start.x + (end.x - start.x) * share, start.y + (end.y - start.y) * share)
+                )
+            # An engine may drop a move that goes nowhere.
+            await page.move(Spot(end.x - math.copysign(1, end.x - start.x), end.y))
             await page.move(end)
         finally:
             with trio.move_on_after(1, shield=True):

@@ -11,6 +11,7 @@ from pifoxd import files
 from pifoxd.browser.activity import Event
 from pifoxd.browser.base import Gone, Page, Refused
 from pifoxd.errors import ToolError
+from pifoxd.page.items import Frame
 from pifoxd.page.quote import quote
 from pifoxd.page.view import View
 from pifoxd.policy.hosts import endpoint
@@ -48,6 +49,7 @@ class Tab:
         self.edited = False  # holds typed input that was not submitted
         self.suspect = False  # a call was cut off, so the page may hang
         self.sent = False  # the present call has sent input that must not be sent again
+        self.guarded: Frame | None = None  # where a guard may still be armed
         self.viewport: tuple[int, int] | None = None
         self.frames: dict[tuple[str, int], int | None] = {}
         self._home = home
@@ -69,6 +71,7 @@ class Tab:
 
     def hold(self, page: Page) -> None:
         self.page, self.suspect, self.edited = page, False, False
+        self.guarded = None
         self.frames.clear()
         self.view.enter("")
         page.on_event = lambda name, event: self._on_event(page, name, event)
@@ -104,6 +107,14 @@ class Tab:
                 self._url = page.activity.url
         elif name == "dialog" and event.kind == "alert":
             self.notes.append(f"The page showed an alert, now closed: {quote(event.text, 500)}")
+        elif name == "dismissed":
+            self.notes.append(
+                f"The dialog {quote(event.text, 100)} was dismissed, as it held up the mouse in other tabs."
+            )
+        elif name == "isolated":
+            self.notes.append(
+                "The page's policy forbids scripts, so this one saw its DOM but not its variables."
+            )
         elif name == "console" and event.kind == "exception":
             self._errors += 1
             if self._errors <= 2:

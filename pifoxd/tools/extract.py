@@ -226,7 +226,7 @@ async def viewport(call: Call, args: Viewport) -> Reply[Seen]:
     """Resize a tab's viewport, such as to 390 by 844 for a phone's layout. Gives what changed."""
     page, tab = await call.page(), call.tab
     before, mark = await page.script(Sizes, "sizes"), page.activity.mark()
-    await page.script(type(None), "begin")
+    await page.script(type(None), "begin", aiming.lease(page))
     await page.resize(args.width, args.height)
     tab.viewport = args.width, args.height
     await page.script(bool, "change", 50)  # A page hears of its new size only with its next frame.

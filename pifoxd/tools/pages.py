@@ -137,6 +137,10 @@ async def snapshot(call: Call, args: Snapshot) -> Reply[Seen]:
         try:
             with trio.fail_after(10):
                 images = [("image/png", await pictures.viewport(page))]
+            if tab.viewport and max(tab.viewport) > pictures.MAX_SIDE:
+                tab.notes.append(
+                    f"The screenshot is cut at {pictures.MAX_SIDE} px; camofox_screenshot gives all of it."
+                )
         except (trio.TooSlowError, Asked, Moved, Refused):
             tab.notes.append("The screenshot failed.")
     return Reply(*looking.words(tab, page, call.tabs.secrets, (), seen, show, looking.SNAPSHOT_BYTES), images)

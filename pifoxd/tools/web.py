@@ -76,9 +76,9 @@ async def fetch(call: Call, args: Fetch) -> Reply[Reading]:
     await call.browser()  # Its start, or even its installation, is not the page's time.
     reader.pool.warm()
     try:
-        with trio.fail_after(args.timeout) as limit:
-            async with call.scratch() as page:
-                fetched = await fetching.fetch(page, url, call.settings.home, limit.deadline)
+        async with call.scratch() as page:
+            with trio.fail_after(args.timeout + fetching.READ_SECONDS):
+                fetched = await fetching.fetch(page, url, call.settings.home, args.timeout)
     except trio.TooSlowError:
         message = (
             f"{address(url)} could not be read within {args.timeout:g} s; try again, or raise `timeout`."

@@ -19,6 +19,7 @@ from pifoxd.web import capturing
 from pifoxd.web.capturing import Capture
 from pifoxd.web.jobs import Kind, Source
 
+READ_SECONDS = 10  # for reading a page, once the wait for it has ended
 MAX_IMAGE_SIDE = 2000
 MAX_IMAGE_BYTES = 3_700_000  # Models take 5 MB, in base64.
 _FOR_MODELS = {"image/png", "image/jpeg", "image/gif", "image/webp"}
@@ -37,13 +38,13 @@ class Fetched:
     notes: list[str] = field(default_factory=list)
 
 
-async def fetch(page: Page, url: str, home: Path, deadline: float) -> Fetched:
+async def fetch(page: Page, url: str, home: Path, seconds: float) -> Fetched:
+    """Waits for the page for at most `seconds`, and then reads what is there."""
     downloads: list[Event] = []
     page.on_event = lambda name, event: downloads.append(event) if name == "download" else None
     activity, mark = page.activity, page.activity.mark()
     seen, whole = None, False
-    # It stops waiting early enough to read what is there.
-    with trio.move_on_at(deadline - min(2, (deadline - trio.current_time()) / 4)):
+    with trio.move_on_after(seconds):
         try:
             await loading.load(page, url)
         except ToolError as error:

@@ -5,7 +5,7 @@ import compileall
 from pathlib import Path
 
 from tests.bench import chart, contenders, own_costs, race
-from tests.rig import PYTHON_DOCS, ROOT, Site, table
+from tests.rig import ENGINE, PYTHON_DOCS, ROOT, Site, table
 
 RACES = {"warm": race.warm, "fetch": race.fetch, "cold": race.cold, "memory": race.memory}
 PARTS = [*RACES, "daemon", "tools"]
@@ -32,6 +32,7 @@ def main():
         compileall.compile_dir(ROOT / package, quiet=1)  # as an install does
     contenders.npm_install(Path(__file__).with_name("peers"), contenders.PEERS)
 
+    print(f"PiFox runs on {ENGINE}, and its peers on Chromium.\n")
     site, results = Site(), race.Results()
     for name in filter(parts.__contains__, RACES):
         RACES[name](site, results, options.rounds)

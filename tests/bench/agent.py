@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pifoxctl import ToolFailed
-from tests.rig import Home, Site
+from tests.rig import ENGINE, Home, Site
 
 _TEXT = r'"(?:[^"\\]|\\.)*"'
 _LINE = re.compile(
@@ -120,7 +120,7 @@ def serve(site, folder, page):
 
 def options(description):
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--engine", default="chromium", choices=["chromium", "firefox"])
+    parser.add_argument("--engine", default=ENGINE, choices=["chromium", "firefox", "camoufox"])
     parser.add_argument("--only", nargs="+", metavar="TASK")
     parser.add_argument("--verbose", action="store_true", help="print every call and result")
     return parser

@@ -6,7 +6,7 @@ import time
 from contextlib import closing
 
 from pifoxd.logins import profiles
-from tests.rig import Home, Site, Tab, wait_for
+from tests.rig import ENGINE, Home, Site, Tab, wait_for
 
 COOKIES = 30_000
 ROUNDS = 10
@@ -67,5 +67,5 @@ if __name__ == "__main__":
         site.route(
             lambda request: request.reply(headers={"Set-Cookie": f"a={request.form['v']}; HttpOnly"}), "/set"
         )
-        for engine in sys.argv[1:] or ["chromium"]:
+        for engine in sys.argv[1:] or [ENGINE]:
             measure(engine, site)

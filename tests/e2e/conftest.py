@@ -1,6 +1,10 @@
+import functools
+from contextlib import ExitStack
 from itertools import count
 
 import pytest
+
+from tests.rig import Home
 
 NUMBERS = count()
 
@@ -24,6 +28,13 @@ def shop(site):
     site.route(sign_in, "/in")
     site.route(who, "/who")
     return lambda path, host="shop.localhost": f"http://{host}:{site.port}{path}"
+
+
+@pytest.fixture(scope="module")
+def own_homes():
+    """One for each engine, for a module whose tests kill things."""
+    with ExitStack() as stack:
+        yield functools.cache(lambda engine: stack.enter_context(Home(engine)))
 
 
 @pytest.fixture

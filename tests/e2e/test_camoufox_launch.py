@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 
 import pytest
@@ -28,7 +29,7 @@ PROPERTIES = {
         screen.pageXOffset screen.pageYOffset window.outerHeight window.outerWidth window.innerHeight
         window.innerWidth window.screenX window.screenY window.history.length battery:chargingTime
         battery:dischargingTime canvas:aaOffset humanize:maxTime""",
-    "bool": "navigator.globalPrivacyControl battery:charging canvas:aaCapOffset humanize",
+    "bool": "navigator.globalPrivacyControl battery:charging canvas:aaCapOffset humanize allowMainWorld",
     "array": "fonts webGl:supportedExtensions webGl2:supportedExtensions",
     "dict": """webGl:contextAttributes webGl:parameters webGl:shaderPrecisionFormats
         webGl2:contextAttributes webGl2:parameters webGl2:shaderPrecisionFormats""",
@@ -53,11 +54,15 @@ def bundle(tmp_path):
 
 @pytest.fixture
 def launch(new_home, bundle, tmp_path):
+    install = shared_install()
+    (bundle.parent / "compiled").symlink_to(install.env["NODE_COMPILE_CACHE"])
+
     def launch(error, variables=(), **settings):
-        install = shared_install()
-        (bundle.parent / "compiled").symlink_to(install.env["NODE_COMPILE_CACHE"])
         settings |= {"cache": bundle.parent, "node": install.node, "camofox_entry": install.entry}
         home = new_home("camoufox", mirror=f"http://127.0.0.1:{free_port()}", **settings)
+        if hasattr(launch, "home"):  # The machine of an earlier launch is in its home.
+            shutil.copy(launch.home / "fingerprint.json", home.path)
+        launch.home = home.path
         home.env |= {"HOME": str(tmp_path / "home"), "KAGI_TOKEN": "hunter2", **dict(variables)}
         with pytest.raises(PifoxError, match=error):
             home.client().request("pifox/start")
@@ -74,12 +79,14 @@ def engine_config(started):
     return json.loads("".join(started["env"][name] for name in chunks))
 
 
-def test_the_pinned_engine_starts_with_a_fingerprint_and_a_capped_cursor(launch, bundle):
+def test_the_pinned_engine_starts_with_a_fingerprint_and_an_ordinary_window(launch, bundle):
     started = launch("I am only a stub", {"CAMOFOX_LOCALE": "de-DE", "CAMOFOX_TIMEZONE": "Europe/Berlin"})
     config = engine_config(started)
     assert "-juggler-pipe" in started["args"]
     assert ("-headless" in started["args"]) != bool(layout.which("Xvfb"))
-    assert (config["humanize"], config["humanize:maxTime"]) == (True, 0.4)
+    assert not {"humanize", "window.history.length"} & config.keys()
+    assert (config["window.outerWidth"], config["window.outerHeight"]) == (1280, 860)
+    assert config["window.screenX"] + 1280 <= config.get("screen.availLeft", 0) + config["screen.width"]
     assert "Firefox/152" in config["navigator.userAgent"]
     assert config["locale:region"] == "DE"
     assert "addons" not in config
@@ -94,10 +101,28 @@ def test_ones_own_camoufox_is_only_read(launch, bundle, tmp_path):
     (own / "application.ini").write_text("[App]\nVersion=150.0.2-beta.25\n")
     before = sorted(os.listdir(own))
     proxy = {"PROXY_HOST": "127.0.0.1", "PROXY_PORT": str(free_port())}
-    config = engine_config(launch("I am only a stub", proxy, browser=own / "camoufox-bin", humanize=0))
-    assert "humanize" not in config
+    config = engine_config(launch("I am only a stub", proxy, browser=own / "camoufox-bin", humanize=0.4))
+    assert (config["humanize"], config["humanize:maxTime"]) == (True, 0.4)
     assert "Firefox/150" in config["navigator.userAgent"]
     assert sorted(os.listdir(own)) == before
+
+
+def test_the_machine_stays_through_restarts_settings_and_upgrades(launch, bundle, tmp_path):
+    first = engine_config(launch("I am only a stub"))
+    (bundle / "version.json").write_text('{"version": "153.0.1", "release": "beta.31"}')
+    second = engine_config(
+        launch("I am only a stub", {"CAMOFOX_LOCALE": "de-DE", "CAMOFOX_TIMEZONE": "Europe/Berlin"})
+    )
+    differing = {key for key in first | second if first.get(key) != second.get(key)}
+    assert {key for key in differing if not key.startswith("locale:")} == {"navigator.userAgent"}
+    assert second["navigator.userAgent"] == first["navigator.userAgent"].replace("152.0", "153.0")
+    assert second["locale:region"] == "DE"
+
+    (launch.home / "fingerprint.json").write_text('{"version": 1, "conf')
+    assert engine_config(launch("I am only a stub")) != second
+    assert [path.read_text() for path in launch.home.glob("fingerprint.json.damaged-*")] == [
+        '{"version": 1, "conf'
+    ]
 
 
 def test_camoufox_js_never_replaces_the_engine(launch, bundle):

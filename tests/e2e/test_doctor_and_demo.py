@@ -25,6 +25,16 @@ def test_doctor_ends_with_a_live_click_and_screenshot(shared_home):
     assert "note daemon" not in result.stdout
 
 
+@pytest.mark.also("firefox")
+def test_doctor_finds_that_the_engine_does_all_that_pifox_assumes(new_home, backend):
+    home = new_home(backend)
+    assert home.ctl("setup").returncode == 0
+    result = home.ctl("doctor", "--full")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert " and 0 failed" in result.stdout
+    assert backend == "firefox" or "ok   A partitioned cookie" in result.stdout
+
+
 @pytest.mark.parametrize(
     ("settings", "layer", "remedy"),
     [

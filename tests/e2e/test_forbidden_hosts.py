@@ -37,11 +37,11 @@ class Tripwire:
         self._datagrams.close()
 
 
-@pytest.mark.parametrize("engine", ["chromium", "firefox"])
-def test_no_request_reaches_a_forbidden_host(new_home, site, fails, engine):
+@pytest.mark.also("firefox")
+def test_no_request_reaches_a_forbidden_host(new_home, site, fails, backend):
     with closing(Tripwire()) as wire, closing(Tripwire()) as control:
         home = new_home(
-            engine,
+            backend,
             allow_hosts=f"localhost,127.0.0.1:{site.port}",
             deny_hosts=f"denied.localhost,127.0.0.1:{wire.port}",
         )

@@ -9,15 +9,14 @@ import pytest
 from pifoxctl import ToolFailed
 from pifoxd.logins import profiles
 from tests.e2e.shop import on_disk, saved, signed, who
-from tests.rig import Home, Tab, alive, wait_for
+from tests.rig import Tab, alive, wait_for
 
 MANY = 20_000
 
 
-@pytest.fixture(scope="module")
-def home():
-    with Home() as home:
-        yield home
+@pytest.fixture
+def home(own_homes, backend):
+    return own_homes(backend)
 
 
 @pytest.mark.also("firefox", "stock")
@@ -30,7 +29,7 @@ def test_a_cookie_file_signs_in(shared_home, backend, profile, shop, tmp_path, f
         ".badshop.localhost\tTRUE\t/\tFALSE\t0\tforeign\thush\r\n"
         "shop.localhost\tFALSE\t/\tFALSE\t0\tblank\r\n"
         + "shop.localhost\tFALSE\t/sub\tFALSE\t0\t__Host-odd\thush\r\n"
-        * (backend != "firefox")
+        * (backend in ("chromium", "stock"))
     )
     with shared_home.client(profile=profile, cwd=tmp_path) as client:
         done = client.call("camofox_import_cookies", cookiesPath="cookies.txt", domainSuffix="shop.localhost")
@@ -38,7 +37,7 @@ def test_a_cookie_file_signs_in(shared_home, backend, profile, shop, tmp_path, f
             "Imported 3 cookies. Left out 1 of other domains. 1 expired: line 4. "
             "1 refused (unreadable): line 2."
             + " 1 refused (not kept by the browser): line 7."
-            * (backend != "firefox")
+            * (backend in ("chromium", "stock"))
         )
         assert "hush" not in json.dumps(done.data)
         assert who(client, shop("/who"))[0] == "blank= brief=2 wide=1"
@@ -52,8 +51,8 @@ def test_a_cookie_file_signs_in(shared_home, backend, profile, shop, tmp_path, f
         assert "hush" not in caught.value.text
 
 
-def test_paths_and_a_large_jar(new_home, shop, site, tmp_path, fails):
-    home = new_home()
+def test_paths_and_a_large_jar(new_home, backend, shop, site, tmp_path, fails):
+    home = new_home(backend)
     home.env["HOME"] = str(tmp_path)
     (own := tmp_path / ".camofox/cookies").mkdir(parents=True)
     (work := tmp_path / "work").mkdir()
@@ -89,30 +88,22 @@ def test_paths_and_a_large_jar(new_home, shop, site, tmp_path, fails):
     assert json.loads(home.ctl("profiles", "--json").stdout)["profiles"][0]["cookies"] == MANY + 2
 
 
-def processes(home, *words):
-    found = []
-    for process in home.tree():
-        with suppress(psutil.Error):
-            found += [process] * any(word in " ".join(process.cmdline()) for word in words)
-    return found
-
-
 VICTIMS = {
-    "pages": lambda home: processes(home, "--type=renderer", " tab"),
-    "network": lambda home: processes(home, "NetworkService"),
-    "storage": lambda home: processes(home, "StorageService"),
-    "browser": lambda home: home.tree()[0].children()[:1],
+    "pages": lambda home: home.pages(),
+    "network": lambda home: home.processes("NetworkService"),
+    "storage": lambda home: home.processes("StorageService"),
+    "browser": lambda home: [home.browser()],
     "server": lambda home: home.tree()[:1],
     "daemon": lambda home: [home.daemon()],
     "all": lambda home: [home.daemon(), *home.tree()],
 }
 
 
-@pytest.mark.parametrize(
-    ("engine", "victims"), [("chromium", list(VICTIMS)), ("firefox", ["all"])], ids=["chromium", "firefox"]
-)
-def test_a_login_outlives_a_kill_of_any_process(home, new_home, profile, shop, engine, victims):
-    home = home if engine == "chromium" else new_home(engine)
+@pytest.mark.also("firefox")
+def test_a_login_outlives_a_kill_of_any_process(home, profile, shop, backend):
+    victims = {"chromium": list(VICTIMS), "camoufox": ["pages", "browser", "all"], "firefox": ["all"]}[
+        backend
+    ]
     client = home.client(profile=profile)
 
     def visit():
@@ -136,8 +127,8 @@ def test_a_login_outlives_a_kill_of_any_process(home, new_home, profile, shop, e
         assert path.is_socket() or path.stat().st_mode & 0o777 == (0o700 if path.is_dir() else 0o600), path
 
 
-def test_an_idle_stop_keeps_a_login_and_damage_is_set_aside(new_home, shop, site):
-    home = new_home(idle_shutdown_ms=300)
+def test_an_idle_stop_keeps_a_login_and_damage_is_set_aside(new_home, backend, shop, site):
+    home = new_home(backend, idle_shutdown_ms=300)
     client = home.client()
 
     def idle():

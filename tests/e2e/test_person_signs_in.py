@@ -98,7 +98,7 @@ def test_a_login_from_the_everyday_browser(shared_home, profile, shop, site, tmp
 
 
 @pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
-def test_a_person_signs_in_through_a_window(shared_home, profile, shop, site, start):
+def test_a_person_signs_in_through_a_window(shared_home, backend, profile, shop, site, start):
     display = start(
         "Xvfb", "-displayfd", 1, "-nolisten", "tcp", stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     )
@@ -118,6 +118,11 @@ def test_a_person_signs_in_through_a_window(shared_home, profile, shop, site, st
         login = start(sys.executable, "-m", "pifoxctl", "login", form, "--profile", profile, env=env, **pipes)
         assert "Sign in there" in login.stdout.readline()
         tab.js("document.cookie = 'before=2'")
+        browsers = [shared_home.browser(), *login.children(recursive=True)]
+        machines = [
+            one.environ().get("CAMOU_CONFIG_1") for one in browsers if "-juggler-pipe" in one.cmdline()
+        ]
+        assert backend != "camoufox" or (len(machines) == 2 and machines[0] == machines[1])
         window = wait_for(lambda: person("search", "--onlyvisible", "--name", "Sign in"))[0]
         person("mousemove", "--window", window, "300", "400", "windowfocus", "--sync", window, "click", "1")
         person("type", profile)

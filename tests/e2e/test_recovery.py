@@ -3,39 +3,31 @@
 import os
 import subprocess
 import threading
-import time
 from contextlib import suppress
 
 import psutil
 import pytest
 
-from tests.rig import Home, Tab, Wire, alive, wait_for
+from tests.rig import Tab, Wire, alive, wait_for
 
 
-def renderers(home):
-    found = []
-    for process in home.tree():
-        with suppress(psutil.Error):
-            found += [process] * ("--type=renderer" in " ".join(process.cmdline()))
-    return found
-
-
-def browser(home):
-    return home.tree()[0].children()[0]
+def kill_pages(home):
+    for process in home.pages():
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
 
 
 KILLS = {
-    "page": lambda home: [process.kill() for process in renderers(home)],
-    "browser": lambda home: browser(home).kill(),
+    "page": kill_pages,
+    "browser": lambda home: home.browser().kill(),
     "server": lambda home: home.tree()[0].kill(),
     "daemon": lambda home: home.daemon().kill(),
 }
 
 
-@pytest.fixture(scope="module")
-def home():
-    with Home() as home:
-        yield home
+@pytest.fixture
+def home(own_homes, backend):
+    return own_homes(backend)
 
 
 @pytest.mark.parametrize("victim", KILLS)
@@ -61,16 +53,16 @@ def test_a_tab_comes_back_and_its_action_is_not_replayed(home, site, fails, vict
     client.call("camofox_close_tab")
 
 
-@pytest.mark.parametrize("engine", ["chromium", "firefox"])
-def test_the_next_daemon_clears_up_after_both_were_killed(new_home, site, engine):
-    home = new_home(engine)
+@pytest.mark.also("firefox")
+def test_the_next_daemon_clears_up_after_both_were_killed(new_home, site, backend):
+    home = new_home(backend)
     done = site.page("Thanks")
     tab = Tab(home.client("work"), site.page(f"<form method=post action={done}><button>Send</button></form>"))
     tab.click('"Send"')
     left = home.tree()
     bystander = subprocess.Popen(["sleep", "100"], env=home.env)
     try:
-        for process in left[1], left[0]:
+        for process in home.browser(), left[0]:
             process.suspend()
         (daemon := home.daemon()).kill()
         left[0].kill()
@@ -86,8 +78,8 @@ def test_the_next_daemon_clears_up_after_both_were_killed(new_home, site, engine
         bystander.wait()
 
 
-def test_the_server_exits_by_itself_without_its_daemon(new_home, site):
-    home = new_home()
+def test_the_server_exits_by_itself_without_its_daemon(new_home, site, backend):
+    home = new_home(backend)
     with home.client("work") as client:
         Tab(client, site.page(""))
     tree = home.tree()
@@ -96,16 +88,22 @@ def test_the_server_exits_by_itself_without_its_daemon(new_home, site):
 
 
 def test_an_action_is_reported_as_done_if_only_the_look_after_it_fails(home, site):
-    effect = site.route(lambda request: (time.sleep(0.5), KILLS["page"](home)))
+    # A timer asks for it, so the click has been taken by then. The second request keeps the call waiting.
+    effect, never = site.route(lambda request: KILLS["page"](home)), site.serve("", delay=100)
     with home.client() as client:
-        tab = Tab(client, site.page(f"<button onclick=\"fetch('{effect}')\">Pay</button>"))
+        tab = Tab(
+            client,
+            site.page(
+                f"<button onclick=\"fetch('{never}'); setTimeout(fetch, 500, '{effect}')\">Pay</button>"
+            ),
+        )
         assert tab.click('"Pay"').startswith('Clicked button "Pay"')
         assert "reopened" in tab.snapshot()
 
 
 def test_a_frozen_browser_is_replaced(home, site):
     tab = Tab(home.client("frozen"), site.page("Thawed"))
-    frozen = browser(home)
+    frozen = home.browser()
     frozen.suspend()
     assert '"Thawed"' in tab.snapshot()
     assert not alive(frozen)
@@ -117,11 +115,11 @@ def test_a_crash_under_a_frozen_page_leaves_no_process_and_its_look_is_tried_aga
         Tab(client, site.page(""))  # so that the next page is younger than the record of the start
         wire.start("camofox_create_tab", url=site.page("Thawed"))
         wire.read()
-        frozen = renderers(home)
+        frozen = home.pages()
         for process in frozen:
             process.suspend()
         wire.start("camofox_snapshot", screenshot=False)
-        time.sleep(0.2)
+        wait_for(lambda: any(one["calls"] for one in client.status()["sessions"]))
         KILLS[victim](home)
         text = wire.read()["result"]["content"][0]["text"]
     assert "reopened" in text and '"Thawed"' in text
@@ -172,8 +170,8 @@ def _ignoring(home, url):
         Tab(client, url)
 
 
-def test_over_the_budget_idle_tabs_are_parked_and_unsent_input_goes_last(new_home, site):
-    home = new_home()
+def test_over_the_budget_idle_tabs_are_parked_and_unsent_input_goes_last(new_home, site, backend):
+    home = new_home(backend)
     client = home.client()
     draft, old, recent = (
         Tab(client, site.page(f"<input aria-label={name}>")) for name in ("Draft", "Old", "Recent")

@@ -240,7 +240,7 @@ def test_evaluate(open_page, fails):
             {"$type": "bigint", "value": "10"},
         ],
         "const o = {}; o.o = o; o": {"o": {"$type": "cycle"}},
-        "p": {"$type": "node", "value": "p#p"},
+        "document.querySelector('p')": {"$type": "node", "value": "p#p"},
         "'😀'.slice(0, 1) + '\\\\ud83d'": "\ufffd\\ud83d",
     }.items():
         assert tab.js(source) == result, source

@@ -66,14 +66,15 @@ def test_a_client_that_stops_writing_gets_its_answer(wire, site):
 def test_calls_on_one_tab_run_in_order_and_others_beside_them(wire, site):
     wire.start("camofox_create_tab", url=site.page("<script>log = []</script>"))
     wire.read()
-    first = wire.start(
-        "camofox_evaluate", expression="await new Promise(r => setTimeout(r, 300)); log.push(0)"
-    )
+    held, release = site.held()
+    first = wire.start("camofox_evaluate", expression=f"await fetch('{held}'); log.push(0)")
     for n in range(1, 30):
         wire.start("camofox_evaluate", expression=f"log.push({n}), log")
     quick = wire.start("pifox_status")
-    replies = [wire.read() for _ in range(31)]
-    assert [one["id"] for one in replies[:2]] == [quick, first]
+    assert wire.read()["id"] == quick
+    release.set()
+    replies = [wire.read() for _ in range(30)]
+    assert replies[0]["id"] == first
     assert replies[-1]["result"]["structuredContent"]["result"] == list(range(30))
 
 

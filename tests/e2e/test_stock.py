@@ -1,7 +1,6 @@
 """The back end for an adopted server. Each test also proves that a bystander's tab came to no harm."""
 
 import io
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -163,7 +162,8 @@ def test_scripts_that_throw_hang_or_strain_json(open_page, fails):
 def test_busy_tabs_stall_no_one_and_close_safely(shared_home, site, bystander):
     started = site.serve("")
     spin = f"const x = new XMLHttpRequest(); x.open('GET', '{started}', false); x.send();"
-    spin += f" x.open('GET', '{site.serve('', delay=4)}', false); x.send()"
+    held, release = site.held()
+    spin += f" x.open('GET', '{held}', false); x.send()"
     with Wire(shared_home) as wire:
         tabs = []
         for _ in range(4):
@@ -172,9 +172,9 @@ def test_busy_tabs_stall_no_one_and_close_safely(shared_home, site, bystander):
         for tab in tabs:
             wire.start("camofox_evaluate", tabId=tab, expression=spin)
         wait_for(lambda: site.count(started) >= 2)
-        began = time.monotonic()
         assert "Bystander" in bystander.snapshot()
-        assert time.monotonic() - began < 3.5  # before any of them has let go
+    wait_for(lambda: not any(one["calls"] for one in shared_home.status()["sessions"]))
+    release.set()
     wait_for(lambda: len(shared_home.stock.tabs()) == 1)
     assert site.count(started) == 2
 

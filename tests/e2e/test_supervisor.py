@@ -16,8 +16,8 @@ def state(client):
     return client.status()["server"]["state"]
 
 
-def test_lazy_shared_start_with_safe_defaults_and_a_clean_stop(new_home, site, fails):
-    home = new_home()
+def test_lazy_shared_start_with_safe_defaults_and_a_clean_stop(new_home, backend, site, fails):
+    home = new_home(backend)
     home.env |= {"KAGI_TOKEN": "private", "HTTP_PROXY": "http://127.0.0.1:1"}
     clients = [home.client() for _ in range(5)]
     clients[0].call("camofox_list_tabs")
@@ -50,19 +50,33 @@ def test_lazy_shared_start_with_safe_defaults_and_a_clean_stop(new_home, site, f
 
 def test_idle_stop_waits_for_every_session_and_call(new_home, site):
     home = new_home(idle_shutdown_ms=500)
-    named, busy = home.client("named"), home.client()
-    tab = Tab(named, site.page("<button>Kept</button>"))
-    server = home.tree()[0]
-    Tab(busy, site.page("Slow", delay=1.2))
-    assert alive(server)
+    named, (held, release) = home.client("named"), site.held("Slow")
+    with Wire(home) as busy:
+        busy.start("camofox_create_tab", url=held)
+        wait_for(lambda: site.count(held))
+        server = home.tree()[0]
+        tab = Tab(named, site.page("<button>Kept</button>"))
+        wait_for(
+            lambda: (
+                not any(
+                    one["open"]
+                    for session in named.status()["sessions"]
+                    for one in session["tabs"]
+                    if one["tabId"] == tab.id
+                )
+            )
+        )
+        assert alive(server)
+        release.set()
+        busy.read()
     wait_for(lambda: state(named) == "stopped")  # so polling status is no activity
     assert named.status()["server"]["lastExit"]["reason"] == "idle"
     assert "reopened" in tab.snapshot()
     assert 'button "Kept"' in tab.text
 
 
-def test_server_and_daemon_leave_after_the_last_session(new_home, site):
-    home = new_home(linger_ms=300)
+def test_server_and_daemon_leave_after_the_last_session(new_home, backend, site):
+    home = new_home(backend, linger_ms=300)
     with home.client() as client:
         Tab(client, site.page(""))
         processes = [home.daemon(), *home.tree()]

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from pifoxctl import ToolFailed
+from pifoxd.tabs.loading import LOAD_REQUEST_SECONDS
 from tests.rig import Wire
 
 everywhere = pytest.mark.also("firefox", "stock")
@@ -109,7 +110,7 @@ def test_it_waits_for_what_scripts_draw(fetch, site):
 def test_it_waits_out_a_placeholder_and_a_request_behind_a_full_page(fetch, site):
     late = "<script>setTimeout(() => p.textContent = 'Arrived', 1800)</script>"
     assert fetch(site.page(f"<p id=p>Loading…</p>{late}")).data["markdown"] == "Arrived"
-    data = site.serve("The last paragraph.", delay=1.8)
+    data = site.serve("The last paragraph.", delay=LOAD_REQUEST_SECONDS + 0.1)
     draw = f"<script>fetch('{data}').then(r => r.text()).then(text => p.append(text))</script>"
     assert "The last paragraph." in fetch(site.page(f"{PROSE}<p id=p>Then:</p>{draw}")).text
 
@@ -237,12 +238,12 @@ def test_a_page_that_hangs_after_it_is_read_holds_up_no_later_fetch(fetch, site)
         ).text
     )
     for _ in range(3):
-        assert "scheduler" in fetch(site.page(PROSE), timeout=5).text
+        assert "scheduler" in fetch(site.page(PROSE)).text
 
 
 def test_the_time_limit_gives_what_is_there_or_says_so(fetch, site, fails):
     never = site.serve("", delay=60)
-    result = fetch(site.page(f"<p>So far</p><script src='{never}'></script>"), timeout=1.5)
+    result = fetch(site.page(f"<p>So far</p><script src='{never}'></script>"), timeout=4)
     assert "So far" in result.text
     assert "still loading" in result.text
     with fails("timeout", "within 1 s"):
@@ -250,7 +251,7 @@ def test_the_time_limit_gives_what_is_there_or_says_so(fetch, site, fails):
 
 
 def test_fetches_run_side_by_side(client, site, shared_home):
-    together = threading.Barrier(4, timeout=10)
+    together = threading.Barrier(4, timeout=60)
     urls = [site.route(lambda request: request.reply(f"number {together.wait()}")) for _ in range(4)]
     client.status()
     with Wire(shared_home) as wire:

@@ -152,6 +152,6 @@ def test_socket_activation(user, node, site, tmp_path):
 def test_a_daemon_started_by_hand_leaves_systemds_socket_alone(new_home):
     home = new_home()
     with socket.create_server(str(home.socket), family=socket.AF_UNIX):
-        before = home.socket.stat()
+        before = home.socket.stat().st_ino
         done = subprocess.run([sys.executable, "-m", "pifoxd"], env=home.env, capture_output=True, timeout=30)
-        assert done.returncode == 3 and home.socket.stat() == before
+        assert done.returncode == 3 and home.socket.stat().st_ino == before

@@ -15,7 +15,7 @@ import psutil
 from pifoxctl import PifoxError
 from pifoxd.sessions.sessions import TRIM_SECONDS
 from pifoxd.tools import TOOLS
-from tests.rig import ROOT, Home, Site, alive, wait_for
+from tests.rig import ENGINE, PAGE_PROCESS, ROOT, Home, Site, alive, wait_for
 from tests.soak.desk import Desk
 
 KINDS = list(product(("kill", "freeze"), ("page", "browser", "server", "daemon", "client")))
@@ -121,12 +121,13 @@ class Soak:
                 return psutil.Process(status["daemon"]["pid"])
             if status["server"]["state"] == "running":
                 server = psutil.Process(status["server"]["pid"])
+                children = [one for one in server.children() if one.name() != "Xvfb"]
                 pages = [
                     one
                     for one in server.children(recursive=True)
-                    if "--type=renderer" in " ".join(one.cmdline())
+                    if any(word in " ".join(one.cmdline()) for word in PAGE_PROCESS)
                 ]
-                found = {"server": [server], "browser": server.children(), "page": pages}[part]
+                found = {"server": [server], "browser": children, "page": pages}[part]
                 return found and found[int(pick * len(found))]
         return None
 
@@ -217,6 +218,7 @@ class Soak:
         ]
         codes = Counter(call["code"] for call in self.calls)
         return {
+            "Engine": self.home.engine,
             "Faults": len(self.faults),
             "Calls": f"{len(self.calls)}: "
             + ", ".join(f"{number} {code}" for code, number in codes.most_common()),
@@ -236,11 +238,11 @@ class Soak:
         }
 
 
-def soak(seed, sessions, faults, legs, lasting, say=lambda line: None):
+def soak(seed, sessions, faults, legs, lasting, say=lambda line: None, engine=ENGINE):
     """Gives the figures, and what broke each promise."""
     site = Site()
     try:
-        with Home() as home:
+        with Home(engine) as home:
             run = Soak(home, site, seed, sessions, lasting)
             run.run(faults, legs, say)
             return run.figures(), run.broken()

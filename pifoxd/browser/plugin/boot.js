@@ -1,16 +1,23 @@
 // Loaded with `node --import` ahead of an unmodified camofox server. It points camofox's plugin
 // loader at the driver, and sets the engine. The install itself is shared, so it is never edited.
 import { subscribe } from 'node:diagnostics_channel';
-import { existsSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { createRequire, registerHooks } from 'node:module';
 import { dirname } from 'node:path';
 
-const { PIFOX_ENGINE: engine, PIFOX_BROWSER: executablePath, PIFOX_HUMANIZE: humanize } = process.env;
+const { PIFOX_ENGINE: engine, PIFOX_BROWSER: executablePath } = process.env;
 export const visible = process.env.CAMOFOX_INTERACTIVE === 'desktop';
 const text = JSON.stringify;
 
 // The daemon reads our output. If it dies, we still have logins to save.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+// The daemon watches the browser. camofox's own probe opens a window every few minutes, which takes the focus,
+// and restarts the browser under every tab if that takes 5 s.
+const { setInterval } = globalThis;
+globalThis.setInterval = /** @type {any} */ (
+  (/** @type {() => void} */ task, /** @type {any[]} */ ...rest) => setInterval(String(task).includes('health probe') ? () => {} : task, ...rest)
+);
 
 /** What camofox gets in place of a module, given the URL of the real one. @type {Record<string, (real: string) => string>} */
 const replaced = {
@@ -23,13 +30,12 @@ const replaced = {
   './lib/openapi.js': () => 'export function mountDocs() {}',
 };
 if (engine === 'camoufox') {
-  // Left alone, camoufox-js downloads the newest engine and GeoIP database, unchecked, if it misses them.
-  const geoip = existsSync(`${process.env.CAMOUFOX_INSTALL_DIR}/GeoLite2-City.mmdb`);
+  // Left alone, camoufox-js downloads the newest engine, unchecked, if it misses it.
   replaced['camoufox-js'] = (real) => `export * from ${text(real)}; import * as real from ${text(real)};
     import { CamoufoxFetcher } from ${text(new URL('pkgman.js', real))};
+    import * as ours from ${text(new URL('camoufox.js', import.meta.url))};
     CamoufoxFetcher.prototype.install = () => { throw new Error('Camoufox is damaged: run pifoxctl setup --force'); };
-    export const launchOptions = (options) =>
-      real.launchOptions({ ...options, humanize: ${Number(humanize) || false}, geoip: options.geoip && ${geoip} });`;
+    export const launchOptions = (asked) => ours.launchOptions(real.launchOptions, asked);`;
 } else {
   replaced['camoufox-js'] = () => 'export const Camoufox = null, launchOptions = async () => ({});';
   replaced['camoufox-js/dist/virtdisplay.js'] = () =>

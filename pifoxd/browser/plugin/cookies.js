@@ -2,6 +2,7 @@
 //
 // The file is what the browser holds, and then what is `waiting` to be given to it, site by site.
 import { inner } from './pages.js';
+import { fromEngine, toEngine } from './partitions.js';
 import { inTurn } from './shelf.js';
 
 const BATCH = 500;
@@ -11,6 +12,8 @@ const SMALL_MS = 15; // a jar that takes longer to read is read only on a sign o
 const [ROOM, CROWDED] = process.env.PIFOX_ENGINE === 'chromium' ? [2500, 2900] : [Infinity, Infinity];
 // It also empties its jar when its network process dies. The loss of this cookie tells that from a sign-out.
 const CANARY = { name: 'canary', value: '1', domain: 'pifox.invalid', path: '/' };
+
+const LONGEST_SECONDS = 400 * 86400 - 60; // Camoufox drops a cookie that would last longer, where others shorten its life
 
 /** @typedef {import('playwright-core').Cookie} Cookie */
 const keyOf = (/** @type {any} */ one) => `${one.domain}\t${one.path}\t${one.name}\t${one.partitionKey ?? ''}`;
@@ -109,18 +112,23 @@ export class Cookies {
       const known = new Set(full ? [...this.held.values()].map((one) => siteOf(one.domain)) : []);
       const fits = (/** @type {string} */ site) => !this.waiting.has(site) && (!full || known.has(site) || this.asked.has(site));
       const { now = [], later = [] } = Object.groupBy(cookies, (one) => (fits(siteOf(one.domain)) ? 'now' : 'later'));
-      await this.context.addCookies(now);
+      await this.give(now);
       this.hold(now);
       this.park(later);
     });
   }
 
+  /** @param {any[]} cookies */
+  give(cookies) {
+    const latest = Math.floor(Date.now() / 1000) + LONGEST_SECONDS;
+    return this.context.addCookies(cookies.map((one) => toEngine(one.expires > latest ? { ...one, expires: latest } : one)));
+  }
+
   /** One bad cookie fails its whole batch, so halve until it is alone. @param {any[]} cookies */
   async add(cookies) {
-    // Firefox reports "None" for a cookie that set no SameSite, but accepts that only of a secure one.
-    const given = cookies.map((one) => (one.sameSite === 'None' && !one.secure ? { ...one, sameSite: undefined } : one));
     try {
-      await this.context.addCookies(given);
+      // Firefox reports "None" for a cookie that set no SameSite, but accepts that only of a secure one.
+      await this.give(cookies.map((one) => (one.sameSite === 'None' && !one.secure ? { ...one, sameSite: undefined } : one)));
     } catch {
       if (cookies.length < 2 || !this.context.browser()?.isConnected()) return;
       await this.add(cookies.slice(0, cookies.length >> 1));
@@ -145,7 +153,7 @@ export class Cookies {
       this.signalled = false;
       const began = performance.now();
       /** @type {Cookie[]} */
-      const jar = await inner(this.context).cookies();
+      const jar = (await inner(this.context).cookies()).map(fromEngine);
       this.readAt = performance.now();
       // Few cookies are cheap to read, however busy the machine was this time.
       this.cost = jar.length < 1000 ? 0 : this.readAt - began;

@@ -14,5 +14,5 @@ export async function raise(page) {
   if (engine === 'camoufox' || fronts.get(scope) === page) return;
   if (!watched.has(context)) watched.add(context.on('page', () => fronts.delete(scope)));
   fronts.set(scope, page);
-  await within(500, page.bringToFront().catch(() => {}));
+  await within(3000, page.bringToFront().catch(() => {}));
 }

@@ -1,5 +1,6 @@
 // The driver: Playwright's primitives and events, for the daemon. It decides nothing.
 import { playwright, proxyPrefs } from './boot.js';
+import { hideSetters } from './camoufox.js';
 import { send, serve } from './link.js';
 import { keepers, keepLogins } from './logins.js';
 import { apply, install, pageOps, track } from './pages.js';
@@ -14,6 +15,9 @@ export function register(_app, ctx) {
   ctx.events.on('server:shutdown', () => (stopping = true));
 
   keepLogins(ctx);
+  if (process.env.PIFOX_ENGINE === 'camoufox') {
+    ctx.events.on('session:created', (/** @type {any} */ { context }) => context.addInitScript(hideSetters));
+  }
   /** @type {Map<string, Promise<void>>} */
   const dropping = new Map();
   const server = process.env.PIFOX_PROXY;

@@ -28,7 +28,10 @@ class Keeper {
       if (!cookies.due) await sleep(SIGN_MS);
       if (cookies.due) await cookies.save();
     };
-    const tasks = [saveCookies, () => storage.saveOpen(), () => storage.saveLeft(false)];
+    const reports = process.env.PIFOX_ENGINE === 'camoufox';
+    if (reports && kept) storage.listen();
+    const saveStorage = reports ? [() => storage.saveReported()] : [() => storage.saveOpen(), () => storage.saveLeft(false)];
+    const tasks = [saveCookies, ...saveStorage];
     this.timers = kept ? tasks.map((task) => repeat(task, tell)) : [];
     // A redirect gives no chance to wait, but the site takes longer to answer than this does.
     session.context.on('request', (/** @type {import('playwright-core').Request} */ request) => {
@@ -60,7 +63,7 @@ class Keeper {
 
   /** Gives the places in `cookies` of those that the browser does not hold. @param {object[]} cookies */
   async saveNow(cookies = []) {
-    const storage = this.storage.saveOpen().then(() => this.storage.saveLeft(true));
+    const storage = this.storage.saveReported().then(() => this.storage.saveOpen()).then(() => this.storage.saveLeft(true));
     const missing = this.cookies.missing(cookies);
     await Promise.allSettled([storage, missing]);
     await storage;

@@ -1,15 +1,17 @@
 // Pages: their events go to the daemon, and its calls go to them.
+import { visible } from './boot.js';
 import { raise } from './front.js';
 import { send } from './link.js';
 import { within } from './shelf.js';
 
 /**
  * @typedef {import('playwright-core').Page} Page
- * @typedef {{ page: Page, keeper?: any, things: Map<number, any>, frames: any[], fate?: Promise<void> }} Tracked
+ * @typedef {{ page: Page, keeper?: any, things: Map<number, any>, frames: any[], chooser?: any, fate?: Promise<void> }} Tracked
  */
 /** @type {Map<number, Tracked>} */
 const pages = new Map();
 const KEPT = 1000; // requests, dialogs and downloads that stay addressable, for each page
+const UNTIMED = { race: (/** @type {unknown} */ sent) => sent }; // for Playwright's inner calls, which want a deadline
 let serial = 0;
 let script = '';
 
@@ -97,6 +99,8 @@ export function track(page, leases, closedAlone, keeper) {
     const first = inner(popup.mainFrame())._currentDocument.request?._existingResponse();
     emit('popup', { id, url: popup.url(), text: await addressOf(first) });
   });
+  // With no listener Camoufox opens its own picker, which stays open and keeps any other from opening.
+  if (process.env.PIFOX_ENGINE === 'camoufox' && !visible) page.on('filechooser', () => {});
   page.on('crash', () => emit('lost'));
   page.on('close', () => {
     leases.delete(lease);
@@ -171,20 +175,27 @@ const onPage = {
   // Stock Firefox counts clicks only within one command, and Playwright sends one for each press.
   async twice({ page }) {
     const click = ['pointerDown', 'pointerUp'].map((type) => ({ type, button: 0 }));
-    await inner(page).delegate.rawMouse._performActions({ race: (/** @type {unknown} */ sent) => sent }, [...click, ...click]);
+    await inner(page).delegate.rawMouse._performActions(UNTIMED, [...click, ...click]);
   },
-  async choose({ page }, { x, y, paths }) {
-    let hear = (/** @type {any} */ _chooser) => {};
-    const opened = new Promise((resolve) => page.on('filechooser', (hear = resolve)));
-    try {
-      await page.title(); // Input takes another way to the page, and could overtake the order to listen.
-      await page.mouse.click(x, y);
-      const chooser = await within(2000, opened);
-      if (!chooser) throw new Error('Timeout: no file chooser opened');
-      await chooser.setFiles(paths);
-    } finally {
-      page.off('filechooser', hear);
-    }
+  // Playwright has no key for a character outside the US layout, and Camoufox would set the field's value instead.
+  async key({ page }, { key }) {
+    const { rawKeyboard } = inner(page).delegate;
+    const description = { key, text: key, code: '', keyCodeWithoutLocation: 0, location: 0 };
+    await rawKeyboard.keydown(UNTIMED, new Set(), key, description, false);
+    await rawKeyboard.keyup(UNTIMED, new Set(), key, description);
+  },
+  async expectChooser(tracked) {
+    tracked.chooser?.stop();
+    /** @type {(chooser: import('playwright-core').FileChooser) => void} */
+    let hear;
+    const opened = new Promise((resolve) => tracked.page.on('filechooser', (hear = resolve)));
+    tracked.chooser = { opened, stop: () => tracked.page.off('filechooser', hear) };
+    await tracked.page.title(); // Input takes another way to the page, and could overtake the order to listen.
+  },
+  async choose({ chooser }, { paths }) {
+    const opened = await within(2000, chooser?.opened).finally(chooser?.stop);
+    if (!opened) throw new Error('Timeout: no file chooser opened');
+    await opened.setFiles(paths);
   },
 };
 

@@ -5,12 +5,14 @@
 // saved items back, and to read what a page wrote just before it left.
 import { visible } from './boot.js';
 import { inner, world } from './pages.js';
+import { askForReports } from './reports.js';
 import { digest, inTurn, within } from './shelf.js';
 
 const AT_START = 200; // origins that are put back unasked; an older one is when a tab first goes there
 const READ_MS = 500;
 const VISIT_MS = 3000;
 const CANARY = 'http://pifox.invalid'; // Chromium forgets all storage when its storage process dies
+const engine = process.env.PIFOX_ENGINE;
 
 /**
  * @typedef {import('playwright-core').Frame} Frame
@@ -79,6 +81,8 @@ export class Storage {
     this.waiting = new Map();
     /** @type {Page | null} */
     this.helper = null;
+    /** What documents have reported and is not saved yet, by origin. @type {Map<string, { stamp: number, cookie: string, text: string }>} */
+    this.reported = new Map();
     this.marked = false;
     this.stamps = 0;
     this.turn = inTurn();
@@ -142,6 +146,26 @@ export class Storage {
     return /** @type {Map<string, Frame[]>} */ (frames);
   }
 
+  /** Has documents report by themselves, in place of `saveOpen` and `saveLeft`. */
+  listen() {
+    const hear = (/** @type {Frame} */ frame, /** @type {import('./reports.js').Report} */ { origin, cookie, text }) => {
+      if (originOf(frame) === origin) this.reported.set(origin, { stamp: ++this.stamps, cookie, text });
+    };
+    askForReports(this.context, hear).catch(() => {});
+  }
+
+  async saveReported() {
+    await this.listed;
+    const saves = [...this.reported].map(async ([origin, found]) => {
+      if (this.waiting.has(this.shelf.storage(origin))) return void this.need(origin);
+      await this.keep(origin, found);
+      if (this.reported.get(origin) === found) this.reported.delete(origin);
+      this.visited.delete(origin);
+    });
+    await all(saves);
+    if (![...this.waiting.values()].some(Boolean)) await this.dismiss();
+  }
+
   /** Saves the open origins. A page that spins holds up no other. */
   async saveOpen() {
     const reads = [...this.open()].map(async ([origin, frames]) => {
@@ -169,7 +193,7 @@ export class Storage {
       const frame = await this.visit(origin, (frame) => this.fetch(origin, frame)).catch(() => null);
       await this.keep(origin, frame);
     }
-    if (!this.marked && [...this.known.values()].some(({ names }) => names.length) && !visible) {
+    if (engine === 'chromium' && !this.marked && [...this.known.values()].some(({ names }) => names.length) && !visible) {
       await this.visit(CANARY, async () => {}).catch(() => {});
     }
     if (![...this.waiting.values()].some(Boolean)) await this.dismiss();
@@ -303,7 +327,14 @@ export class Storage {
 
   /** @param {Frame} frame @param {Function} code @param {unknown[]} args */
   async run(frame, code, args) {
-    return (await world(inner(frame))).rawEvaluateJSON(`(${code})(${JSON.stringify(args)})`);
+    const context = await world(inner(frame));
+    const expression = `JSON.stringify((${code})(${JSON.stringify(args)}) ?? null)`;
+    if (engine !== 'firefox') return JSON.parse(await context.rawEvaluateJSON(expression));
+    // Playwright's own call would count as a gesture of the user, which the page can see.
+    const { _session: session, _target: target } = context.delegate;
+    const answer = await session.send('script.evaluate', { expression, target, awaitPromise: false, userActivation: false });
+    if (answer.type !== 'success') throw new Error(answer.exceptionDetails.text);
+    return JSON.parse(answer.result.value);
   }
 
   /** @param {string} origin */

@@ -2,19 +2,24 @@
 
 const POINTER_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick', 'contextmenu'];
 const KEY_EVENTS = ['keydown', 'keypress', 'beforeinput', 'input', 'change', 'keyup'];
-/** @type {{ allowed: Element[], events: string[], landed: string, muted: boolean, changed: boolean } | null} */
+/**
+ * @typedef {{ within: number, by: number }} Lease input must begin `within` so many ms, and end `by` that time of day
+ * @typedef {{ allowed: Element[] | null, events: string[], startBy: number, endBy: number, landed: string, muted: boolean, changed: boolean }} Guard
+ */
+/** With no `allowed`, input may land anywhere. @type {Guard | null} */
 let guard = null;
-let guardEnds = 0;
 
 // The page can move between our hit test and the real event. The first event decides: if it is
-// for another element, all of them are stopped before the page sees them.
+// for another element, all of them are stopped before the page sees them. So is input that a busy
+// page gets to only after its call has ended.
 /** @param {Event} event */
 function watchInput(event) {
   if (event.type === 'click' && /** @type {any} */ (event.composedPath()[0]).type === 'file') action.chooses = true;
   if (!guard || !event.isTrusted) return;
-  if (performance.now() > guardEnds) return void disarm();
   const path = event.composedPath();
-  guard.landed ||= guard.allowed.some((el) => path.includes(el)) ? 'hit' : 'blocked';
+  const isMeant = guard.allowed?.some((el) => path.includes(el)) ?? true;
+  guard.landed ||= isMeant && performance.now() < guard.startBy ? 'hit' : 'blocked';
+  if (/^(keydown|pointerdown|pointerup)$/.test(event.type) && Date.now() > guard.endBy) guard.landed = 'blocked';
   if (guard.landed === 'blocked') event.preventDefault();
   if (guard.landed === 'blocked' || guard.muted) event.stopImmediatePropagation();
   else guard.changed ||= event.type === 'change';
@@ -39,12 +44,17 @@ function noteOpening(event, path) {
   });
 }
 
-/** @param {Element[]} allowed @param {string[]} events */
-function arm(allowed, events) {
+/** @param {Element[] | null} allowed @param {string[]} events @param {Lease} lease */
+function arm(allowed, events, lease) {
   disarm();
-  guard = { allowed, events, landed: '', muted: false, changed: false };
-  guardEnds = performance.now() + 20000;
+  guard = { allowed, events, startBy: performance.now() + lease.within, endBy: lease.by, landed: '', muted: false, changed: false };
   for (const type of events) addEventListener(type, watchInput, true);
+}
+
+/** Readies the page for input that is for no one element. @param {Lease} lease */
+function beginUnaimed(lease) {
+  begin();
+  arm(null, [...POINTER_EVENTS, ...KEY_EVENTS], lease);
 }
 
 function disarm() {
@@ -116,8 +126,9 @@ function kindOf(el) {
  * Checks that an element is still what the agent saw, and readies it for input.
  * @param {{ doc: string, id: number, role: string, name: string, context: string[] }} seen
  * @param {'point' | 'hover' | 'focus' | 'replace' | 'none'} need `replace` also selects what the field holds
+ * @param {Lease} lease
  */
-function aim(seen, need) {
+function aim(seen, need, lease) {
   let el = seen.doc === DOC && node(seen.id);
   if (!el?.isConnected) return { problem: 'gone' };
   const now = seen.role === 'scrollable' ? describe(el, seen.role) : describe(el);
@@ -157,13 +168,13 @@ function aim(seen, need) {
     if (!active || !(holds(el, active) || (active.isContentEditable && holds(active, el)))) return { problem: 'unfocusable' };
     if (need === 'replace' && facts.kind === 'field') el.select();
     if (need === 'replace' && facts.kind === 'editor') getSelection()?.selectAllChildren(el);
-    arm([el, active], KEY_EVENTS);
-  } else if (need === 'point') arm([el, point.via, ...labels], POINTER_EVENTS);
-  return { ...facts, x: point.x, y: point.y, empty: !(el.value ?? el.textContent) };
+    arm([el, active], KEY_EVENTS, lease);
+  } else if (need === 'point') arm([el, point.via, ...labels], POINTER_EVENTS, lease);
+  return { ...facts, x: point.x, y: point.y, empty: !(el.value ?? el.textContent), unfocused: typing && !document.hasFocus() };
 }
 
-/** Takes a point in a frame out to this document, and stops any press that lands here instead. @param {number} id @param {number} x @param {number} y @param {boolean} guarded */
-function through(id, x, y, guarded) {
+/** Takes a point in a frame out to this document, and stops any press that lands here instead. @param {number} id @param {number} x @param {number} y @param {Lease | null} lease */
+function through(id, x, y, lease) {
   const el = node(id);
   if (!el?.isConnected) return { problem: 'gone' };
   /** @type {Element | null} */
@@ -178,7 +189,7 @@ function through(id, x, y, guarded) {
     hit = elementAt(at.x, at.y);
     if (hit !== el) continue;
     begin();
-    if (guarded) arm([], POINTER_EVENTS);
+    if (lease) arm([], POINTER_EVENTS, lease);
     // Input is routed to a frame by what was last painted.
     return frame().then(frame).then(() => at);
   }
@@ -238,13 +249,6 @@ function commit(id, values) {
   if (guard) guard.landed = 'hit';
   setValue(el, values);
   for (const type of ['input', 'change']) el.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
-}
-
-/** Enters text at the focus, for an engine whose own way would press Enter and Tab. @param {string} text */
-function insert(text) {
-  const root = /** @type {any} */ (guard?.allowed[0].getRootNode());
-  if (guard && !guard.landed && !guard.allowed.includes(root.activeElement)) guard.landed = 'blocked';
-  else document.execCommand('insertText', false, text);
 }
 
 /** Scrolls an element, or else what a person would mean. @param {number | null} id @param {number} dx @param {number} dy */

@@ -9,6 +9,8 @@ const sizes = () => ({
 });
 const isThere = (/** @type {string} */ doc, /** @type {number} */ id) => doc === DOC && Boolean(node(id)) && isShown(node(id));
 const title = () => clip(squeeze(document.title), 200);
+/** Firefox's name for why it shows a page of its own in place of the site's, or ''. */
+const browserError = () => /^about:\w+\?e=(\w+)/.exec(document.documentURI)?.[1] ?? '';
 const hasFrames = () => Boolean(document.querySelector('iframe,frame'));
 const insertAimed = (/** @type {string} */ text) => {
   if (guard) insert(text);
@@ -22,8 +24,8 @@ function focusIsSecret() {
 
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const calls = {
-  look, find, shows, begin, quiet, ready, change, aim, through, disarm, boxOf, optionsOf, stage, commit, insert, scroll, path, mimic,
-  sizes, title, isThere, hasFrames, focusIsSecret, insertAimed, focusHolder, images, extract,
+  look, find, shows, begin: beginUnaimed, quiet, ready, change, aim, through, disarm, boxOf, optionsOf, stage, commit, insert, scroll, path, mimic,
+  sizes, title, browserError, isThere, hasFrames, focusIsSecret, insertAimed, focusHolder, images, extract,
 };
 
 const api = {

@@ -70,7 +70,8 @@ const drags = (el, style) =>
 function isRowIcon(el) {
   if (el.localName !== 'svg' && (el.hasChildNodes() || el instanceof SVGElement)) return false;
   const { width, height } = el.getBoundingClientRect();
-  if (Math.min(width, height) < 8 || Math.max(width, height) > 32 || el.closest('[aria-hidden=true],label')) return false;
+  const awaited = !width && getComputedStyle(el).content.startsWith('url('); // It has no size until its file has come.
+  if ((Math.min(width, height) < 8 && !awaited) || Math.max(width, height) > 32 || el.closest('[aria-hidden=true],label')) return false;
   let row = el;
   for (let up = parentOf(el); up && getComputedStyle(up).cursor === 'pointer'; up = parentOf(up)) {
     if (CONTROLS.has(declaredRole((row = up))) || (up.matches('[onclick]') && !up.textContent.trim())) return false;

@@ -33,7 +33,11 @@ function path(id, x, y) {
 function insert(text) {
   let focused = document.activeElement;
   while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
-  if (guard && !guard.landed && !guard.allowed.some((el) => holds(el, focused))) guard.landed = 'blocked';
+  if (guard && !guard.landed) {
+    const isMeant = guard.allowed?.some((el) => holds(el, focused)) ?? true;
+    if (!isMeant || performance.now() > guard.startBy) guard.landed = 'blocked';
+  }
+  if (guard && Date.now() > guard.endBy) guard.landed = 'blocked';
   if (guard?.landed !== 'blocked') document.execCommand('insertText', false, text);
 }
 

@@ -49,7 +49,7 @@ async def ensure(settings: Settings, report: Callable[[Progress], None], *, forc
 
 def _installed(job: Job) -> Install | None:
     node = job.known_node()
-    if not node or not all(part.present() for part in (job.camofox, job.camoufox) if part):
+    if not node or not job.mended or not all(part.present() for part in (job.camofox, job.camoufox) if part):
         return None
     env = {"PATH": layout.path_with(node), "NODE_COMPILE_CACHE": str(Path(job.cache, "compiled"))}
     if job.camoufox:

@@ -3,6 +3,7 @@
 import configparser
 import hashlib
 import json
+import shutil
 import time
 import zipfile
 from collections.abc import Callable
@@ -50,10 +51,13 @@ def link_own(executable: Path, folder: Path) -> None:
         (folder / "Camoufox.app").symlink_to(home.parent.parent)
     else:
         for child in home.iterdir():
-            if child.name not in ("version.json", layout.MARKER):
+            if child.name not in ("version.json", layout.CAMOUFOX_EXECUTABLE) and not child.name.startswith(
+                "."
+            ):
                 (folder / child.name).symlink_to(child)
-        if not (folder / layout.CAMOUFOX_EXECUTABLE).exists():
-            (folder / layout.CAMOUFOX_EXECUTABLE).symlink_to(executable.resolve())
+        # Firefox reads its settings from beside its small launcher, so a copy of that finds the mended ones.
+        launcher = home / layout.CAMOUFOX_EXECUTABLE
+        shutil.copy(launcher if launcher.exists() else executable, folder / layout.CAMOUFOX_EXECUTABLE)
     ini = configparser.ConfigParser(interpolation=None)
     ini.read(resources / "application.ini", "utf-8")
     _write_version(folder, ini.get("App", "Version", fallback=pins.CAMOUFOX))

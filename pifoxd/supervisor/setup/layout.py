@@ -1,5 +1,6 @@
 """Where each part lives, and the messages between the daemon and the set-up worker."""
 
+import functools
 import os
 import shutil
 import sys
@@ -10,13 +11,14 @@ import msgspec
 
 from pifoxd.config import Settings
 from pifoxd.errors import ToolError
-from pifoxd.supervisor.setup import pins
+from pifoxd.supervisor.setup import pins, snap
 
 MANIFEST = Path(__file__).with_name("camofox")
 ENTRY = "node_modules/@askjo/camofox-browser/bin/camofox-browser.js"
 MAC = sys.platform == "darwin"
 CAMOUFOX_EXECUTABLE = "Camoufox.app/Contents/MacOS/camoufox" if MAC else "camoufox-bin"
 MARKER = ".complete"
+MENDS = Path(__file__).with_name("mends.cfg")
 
 # Searched after PATH, which is bare under systemd and launchd.
 USUAL_FOLDERS = ("/usr/local/bin", "/usr/bin", "/bin", "/opt/homebrew/bin", "/snap/bin")
@@ -80,6 +82,10 @@ class Job(msgspec.Struct, kw_only=True):
     def node_record(self) -> Path:
         return Path(self.cache, f"node-{_digest(self.node or '')}.json")
 
+    @property
+    def mended(self) -> bool:
+        return not self.camoufox or Path(self.camoufox.folder, mended_marker()).exists()
+
     def known_node(self) -> Path | None:
         """The Node that passed the version check before, unless its file has changed since."""
         try:
@@ -114,8 +120,13 @@ def plan(settings: Settings, *, force: bool = False) -> Job:
         job.browser = job.browser or system_browser(settings.engine)
         if not job.browser:
             raise ToolError("unavailable", _how_to_get(settings.engine))
+        if snap.name_of(job.browser) and not snap.may_start():
+            advice = "Set PIFOX_BROWSER to another build, or run `pifoxctl install systemd` again."
+            raise ToolError(
+                "unavailable", f"{job.browser} is a Snap, which NoNewPrivileges keeps from starting. {advice}"
+            )
     elif job.browser:
-        name = f"camoufox-own-{_digest(os.path.realpath(job.browser) + _stamp(job.browser))}"
+        name = f"camoufox-linked-{_digest(os.path.realpath(job.browser) + _stamp(job.browser))}"
         job.camoufox = Part(str(settings.cache / name), CAMOUFOX_EXECUTABLE)
     else:
         job.camoufox = Part(str(settings.cache / f"camoufox-{pins.CAMOUFOX}"), CAMOUFOX_EXECUTABLE)
@@ -130,7 +141,23 @@ def which(name: str, *first: str) -> str | None:
 
 
 def system_browser(engine: str) -> str | None:
-    return next(filter(None, map(which, BROWSERS[engine])), None)
+    """The first that is installed; a Snap only if there is no other build."""
+    found = list(filter(None, map(which, BROWSERS[engine])))
+    return min(found, key=lambda path: bool(snap.name_of(path)), default=None)
+
+
+def uses_snap(settings: Settings) -> bool:
+    if settings.engine == "camoufox":
+        return False
+    browser = which(str(settings.browser)) if settings.browser else system_browser(settings.engine)
+    return bool(browser and snap.name_of(browser))
+
+
+@functools.cache
+def mended_marker() -> str:
+    """The name of the file that says that a Camoufox has this release's mends."""
+    code = MENDS.with_suffix(".py")
+    return f".mended-{_digest(MENDS.read_text('utf-8') + code.read_text('utf-8'))}"
 
 
 def path_with(node: Path) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from pifoxd.supervisor.setup import engine, node
+from pifoxd.supervisor.setup import engine, mends, node
 from pifoxd.supervisor.setup.layout import Failure, Job
 from pifoxd.supervisor.setup.steps import SetupError, install, tell
 
@@ -35,6 +35,8 @@ def _install_all(job: Job) -> None:
         install("Camoufox", job.camoufox, partial(engine.install_pinned, job.archive), force=job.force)
     elif job.camoufox and job.browser:
         install("Camoufox", job.camoufox, partial(engine.link_own, Path(job.browser)), force=job.force)
+    if job.camoufox and not job.mended:
+        mends.apply(Path(job.camoufox.folder))
 
 
 def _die_with_parent() -> None:

@@ -1,0 +1,1 @@
+"""`pifoxctl doctor --full`: what PiFox assumes of an engine, checked on local pages."""
