@@ -1,5 +1,5 @@
 # Needs Python 3.11 or later and make. Everything else is installed on demand: Debian's
-# packages with apt-get, and the rest into .venv, .cache and lint/node_modules.
+# packages with apt-get, and the rest into .venv, .cache and tests/lint/node_modules.
 
 PYTHON ?= python3
 WORKERS ?= 3
@@ -31,14 +31,15 @@ lint-python: .venv/.dev
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
+	"$(BIN)/lint-imports" --no-cache
 
 lint-js: setup
-	$(WITH_NODE) lint/run
+	$(WITH_NODE) tests/lint/run
 
 format: setup
 	"$(BIN)/ruff" format
 	"$(BIN)/ruff" check --fix
-	$(WITH_NODE) lint/run --write
+	$(WITH_NODE) tests/lint/run --write
 
 demo: .venv/.run
 	.ci/packages chromium
@@ -68,4 +69,4 @@ setup: .venv/.dev
 	touch $@ .venv/.run
 
 clean:
-	rm -rf .venv .cache lint/node_modules .*_cache .hypothesis
+	rm -rf .venv .cache tests/lint/node_modules .*_cache .hypothesis

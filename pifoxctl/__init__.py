@@ -4,8 +4,9 @@ Every command pays for what it imports, so modules here import `typing` only und
 `TYPE_CHECKING`, and all else that is slow only where it is used.
 """
 
-__version__ = "0.1.0"
-PROTOCOL = 1
+from pifoxd.common.protocol import PROTOCOL, VERSION
+
+__version__ = VERSION
 __all__ = ["PROTOCOL", "Client", "NotRunning", "PifoxError", "Result", "ToolFailed", "__version__"]
 
 TYPE_CHECKING = False

@@ -8,6 +8,7 @@ import os
 from pifoxctl import PROTOCOL, __version__, settings
 from pifoxctl.connection import PATIENCE, Connection
 from pifoxctl.errors import Disconnected, NotRunning, PifoxError, ToolFailed
+from pifoxd.common.protocol import LIMITS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,8 +16,6 @@ if TYPE_CHECKING:
     from typing import Any, Self
 
     from pifoxctl.connection import Json, OnProgress
-
-_LIMITS = ("PIFOX_ALLOW_HOSTS", "PIFOX_DENY_HOSTS", "PIFOX_BLOCKED_NETWORKS", "PIFOX_LOCKED_PROFILES")
 
 
 class Result:
@@ -134,7 +133,7 @@ def identity(
     # The daemon may have been started from a shell with another default profile.
     profile = profile or env.get("PIFOX_USER_ID", "").strip()
     # Or with fewer limits, and then it must refuse us.
-    limits = {name: env[name] for name in _LIMITS if env.get(name)}
+    limits = {name: env[name] for name in LIMITS if env.get(name)}
     given = {"session": session, "profile": profile, "cwd": folder, "client": client, "limits": limits}
     return {key: value for key, value in given.items() if value}
 

@@ -10,7 +10,7 @@ import psutil
 
 from pifoxctl.client import Client
 from pifoxctl.errors import PifoxError
-from pifoxd import config
+from pifoxd.common import config
 
 # The user's settings that say what to run. The others, such as host rules, stay behind.
 CARRIED = ("cache", "engine", "browser", "node", "camofox_entry", "mirror", "humanize")

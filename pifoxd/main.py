@@ -7,8 +7,8 @@ import resource
 import sys
 from contextlib import suppress
 
-import pifoxctl
-from pifoxd import config, systemd
+from pifoxd.common import config, systemd
+from pifoxd.common.protocol import VERSION
 from pifoxd.rpc import claim
 
 BAD_START = 2
@@ -23,7 +23,7 @@ def main() -> int:
     parser.add_argument(
         "--on-demand", action="store_true", help="exit once there are no clients and no browser server"
     )
-    parser.add_argument("--version", action="version", version=pifoxctl.__version__)
+    parser.add_argument("--version", action="version", version=VERSION)
     on_demand = parser.parse_args().on_demand
     os.umask(0o077)
     inherited = dict(os.environ)
@@ -53,16 +53,14 @@ def main() -> int:
     gc.disable()
     import trio
 
-    from pifoxd import logs
-    from pifoxd.daemon import Daemon
+    from pifoxd.app import App
+    from pifoxd.common import logs
 
     gc.freeze()
     gc.enable()
 
     async def serve() -> bool:
-        daemon = Daemon(loaded, manager, on_demand=on_demand)
-        await daemon.run(listener)
-        return daemon.upgrade.leaving
+        return await App(loaded, manager, on_demand=on_demand).run(listener)
 
     logs.start(settings.home, settings.log_level, echo=not on_demand or bool(manager.listener))
     try:

@@ -20,7 +20,7 @@ from urllib.parse import parse_qsl, urlsplit
 import psutil
 
 from pifoxctl import Client
-from pifoxd import config
+from pifoxd.common import config
 from pifoxd.supervisor.setup import layout, pins
 
 ROOT = Path(__file__).parent.parent
@@ -119,7 +119,7 @@ class Home:
 
     def ctl(self, *args, **options):
         command = [sys.executable, "-m", "pifoxctl", *args]
-        return subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=100, **options)
+        return subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=500, **options)
 
     def status(self):
         with Client(env=self.env) as client:

@@ -10,7 +10,7 @@ import httpx
 import psutil
 import trio
 
-from pifoxd import config
+from pifoxd.common import config
 from pifoxd.supervisor.setup import ensure
 from tests.rig import CACHE, OFFLINE_CHROMIUM, ROOT, free_port, wait_for
 

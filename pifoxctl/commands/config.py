@@ -8,7 +8,7 @@ import json
 from pifoxctl import control, terminal
 from pifoxctl.arguments import parse
 from pifoxctl.errors import PifoxError
-from pifoxd import config
+from pifoxd.common import config
 
 
 def run(argv: list[str]) -> int:

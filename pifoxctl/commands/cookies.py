@@ -37,16 +37,16 @@ def send(source: dict[str, Any], given: dict[str, str]) -> int:
 
 
 def _from_browser(given: dict[str, str]) -> list[dict[str, Any]]:
-    from pifoxd.errors import ToolError
-    from pifoxd.logins import cookie_file, everyday
+    from pifoxd.common.errors import ToolError
+    from pifoxd.profiles import cookie_file, system_browser
 
-    browser = choice(given["from"].lower(), *everyday.BROWSERS)
+    browser = choice(given["from"].lower(), *system_browser.BROWSERS)
     if "domain" not in given:
         raise UsageError("--from needs --domain, so that agents get one site's login and not all of them.")
     folder = Path(given["browser-profile"]).expanduser() if "browser-profile" in given else None
     try:
         domain = cookie_file.domain_of(given["domain"])
-        found = everyday.cookies(browser, domain, folder)
+        found = system_browser.cookies(browser, domain, folder)
     except ToolError as error:
         raise PifoxError(error.code, error.message) from None
     if not found:

@@ -14,8 +14,8 @@ from pifoxctl.client import Client
 from pifoxctl.commands import demo_site
 from pifoxctl.commands.setup import install
 from pifoxctl.errors import PifoxError
-from pifoxd import config
-from pifoxd.errors import ToolError
+from pifoxd.common import config
+from pifoxd.common.errors import ToolError
 from pifoxd.supervisor.setup import layout
 
 GUESTS = ("Red", "Green", "Blue")

@@ -20,8 +20,8 @@ from pifoxctl.client import Client
 from pifoxctl.commands import demo_site, doctor_libraries
 from pifoxctl.conformance import report
 from pifoxctl.errors import PifoxError
-from pifoxd import config, proxies
-from pifoxd.errors import ToolError
+from pifoxd.common import config, network
+from pifoxd.common.errors import ToolError
 from pifoxd.supervisor import adopt, setup
 from pifoxd.supervisor.setup import layout
 
@@ -134,7 +134,7 @@ def _check_live(settings: config.Settings) -> None:
             _say("ok", "server", f"{'adopted' if server['adopted'] else 'managed'}, at {server['url']}")
         with _layer("browsing"):
             try:
-                elsewhere = proxies.is_remote(server["url"]) or os.environ.get("PROXY_HOST")
+                elsewhere = network.is_remote(server["url"]) or os.environ.get("PROXY_HOST")
                 tab = _blank(client) if elsewhere else demo_site.sign(client, url, "Doctor", _passed)
             except PifoxError as error:
                 if error.code != "blocked":

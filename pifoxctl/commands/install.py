@@ -20,7 +20,7 @@ def run(argv: list[str]) -> int:
 
 
 def _install_units() -> None:
-    from pifoxd import config
+    from pifoxd.common import config
     from pifoxd.supervisor.setup import layout
 
     try:

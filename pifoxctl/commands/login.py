@@ -14,10 +14,11 @@ from pifoxctl.arguments import UsageError, parse
 from pifoxctl.client import Client
 from pifoxctl.commands.cookies import send
 from pifoxctl.errors import PifoxError
-from pifoxd import config
-from pifoxd.errors import ToolError
-from pifoxd.logins import profiles, window
-from pifoxd.tabs import urls
+from pifoxd.common import config
+from pifoxd.common.errors import ToolError
+from pifoxd.policy import urls
+from pifoxd.profiles import folders
+from pifoxd.supervisor import login_window
 
 
 def run(argv: list[str]) -> int:
@@ -29,12 +30,12 @@ def run(argv: list[str]) -> int:
     try:
         url = urls.web_address(given["url"])
         with Client(profile=given.get("profile"), client="pifoxctl") as client:
-            if profiles.is_throwaway(client.profile):
+            if folders.is_throwaway(client.profile):
                 raise UsageError("A throwaway profile would end with this command; name another.")
             client.request("pifox/save", {"profile": client.profile})
         for number in signal.SIGHUP, signal.SIGTERM:  # so that the copy of the profile is deleted
             signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
-        changes = trio.run(window.sign_in, config.load().settings, client.profile, url, _say, _enter)
+        changes = trio.run(login_window.sign_in, config.load().settings, client.profile, url, _say, _enter)
     except config.ConfigError as error:
         raise PifoxError("unavailable", str(error)) from None
     except ToolError as error:

@@ -18,7 +18,7 @@ from pifoxctl.arguments import UsageError, choice, parse
 from pifoxctl.client import Client
 from pifoxctl.commands.status import count
 from pifoxctl.errors import NotRunning, PifoxError
-from pifoxd.logins import profiles
+from pifoxd.profiles import folders
 
 
 def run(argv: list[str]) -> int:
@@ -42,7 +42,7 @@ def run(argv: list[str]) -> int:
 
 def _list(home: Path, *, as_json: bool) -> None:
     rows, cells, notes = [], [("PROFILE", "COOKIES", "STORAGE", "SAVED")], []
-    for one in profiles.read_all(home):
+    for one in folders.read_all(home):
         sizes = {"cookies": len(one.cookies), "origins": len(one.origins)}
         rows.append({"name": one.name, "path": one.path, **sizes, "saved": one.saved, "damaged": one.damaged})
         saved = time.strftime("%Y-%m-%d %H:%M", time.localtime(one.saved)) if one.saved else "-"
@@ -62,9 +62,9 @@ def _export(home: Path, name: str, file: str) -> None:
             raise PifoxError(
                 "unsupported", "An adopted camofox keeps its profiles itself; export them there."
             )
-    if not (folder := profiles.folder(home, name)).exists():
+    if not (folder := folders.folder(home, name)).exists():
         raise _unknown(name)
-    found = profiles.read(folder)
+    found = folders.read(folder)
     for path in found.damaged:
         terminal.complain(f"Left out, as it is damaged: {path}")
     text = json.dumps({"cookies": found.cookies, "origins": found.origins}, indent=1)

@@ -17,7 +17,9 @@ def run(argv: list[str]) -> int:
             "pifox/revoke", {"session": given.get("session") or settings.session(os.environ)}
         )
         others = [one["name"] for one in client.status()["sessions"] if not one["locked"]]
-    terminal.say(f"Session {done['session']!r} is locked out." + " It is not here now." * (not done["known"]))
+    terminal.say(
+        f"Session {done['session']!r} is locked out." + ("" if done["known"] else " It is not here now.")
+    )
     if others:
         terminal.say(f"These still have the browser: {', '.join(others)}")
     return 0

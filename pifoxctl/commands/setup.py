@@ -7,8 +7,8 @@ from typing import TextIO
 
 import trio
 
-from pifoxd import config
-from pifoxd.errors import ToolError
+from pifoxd.common import config
+from pifoxd.common.errors import ToolError
 from pifoxd.supervisor.setup import Install, Progress, ensure
 
 

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from pifoxctl.conformance.bench import Bench, Check, Unmet, expect
+from pifoxctl.conformance.context import Check, Context, Unmet, expect
 from pifoxctl.errors import ToolFailed
 
 CHECKS: list[Check] = []
@@ -14,7 +14,7 @@ CHECKS: list[Check] = []
 ADVISORY: set[Check] = set()
 
 _LOG = "<script>var log = []</script>"
-_MACHINE = """[navigator.userAgent, navigator.hardwareConcurrency, screen.width, screen.height, outerWidth, outerHeight]"""
+_MACHINE = """[navigator.userAgent, navigator.hardwareConcurrency, screen.width, screen.height, screen.availHeight]"""
 
 
 def check(function: Check) -> Check:
@@ -28,23 +28,23 @@ def advisory(function: Check) -> Check:
 
 
 @check
-def page_variables(bench: Bench) -> None:
+def page_variables(context: Context) -> None:
     """A script sees the page's own variables."""
-    expect(bench.show("<script>var one = 1; const two = 2</script>").js("[one, two]"), [1, 2])
+    expect(context.show("<script>var one = 1; const two = 2</script>").js("[one, two]"), [1, 2])
 
 
 @check
-def strict_policy(bench: Bench) -> None:
+def strict_policy(context: Context) -> None:
     """A script and a click work under a policy that forbids scripts."""
-    tab = bench.show("<input type=checkbox>", {"Content-Security-Policy": "script-src 'none'"})
+    tab = context.show("<input type=checkbox>", {"Content-Security-Policy": "script-src 'none'"})
     tab.do("click", "input")
     expect(tab.js("document.querySelector('input').checked"), True)
 
 
 @check
-def typing(bench: Bench) -> None:
+def typing(context: Context) -> None:
     """Typing replaces a value, obeys maxlength, and fires `change`."""
-    tab = bench.show(
+    tab = context.show(
         f"{_LOG}<input id=n type=number value=1 onchange='log.push(this.value)'>"
         "<input id=e type=email value=a@a.test><input id=m maxlength=3>"
     )
@@ -56,9 +56,9 @@ def typing(bench: Bench) -> None:
 
 
 @check
-def keys(bench: Bench) -> None:
+def keys(context: Context) -> None:
     """Keys are trusted, in any alphabet, and Enter submits a form."""
-    tab = bench.show(
+    tab = context.show(
         f"{_LOG}<form onsubmit='log.push(`sent`); return false'>"
         "<input id=f type=email value=old oninput='event.isTrusted || log.push(`untrusted`)'></form>"
         "<div id=rich contenteditable>old</div>"
@@ -70,9 +70,9 @@ def keys(bench: Bench) -> None:
 
 
 @check
-def clicks(bench: Bench) -> None:
+def clicks(context: Context) -> None:
     """Clicks are trusted: single, double, right, and on the top row of pixels."""
-    tab = bench.show(
+    tab = context.show(
         f"{_LOG}<button style='position:fixed;inset:0;width:300px;height:100px'>Press</button><script>"
         "for (const type of ['click', 'dblclick', 'contextmenu'])"
         " addEventListener(type, (event) => event.isTrusted && log.push(type))</script>"
@@ -85,9 +85,9 @@ def clicks(bench: Bench) -> None:
 
 
 @check
-def hover_menu(bench: Bench) -> None:
+def hover_menu(context: Context) -> None:
     """A menu that opens under the mouse stays open for a click."""
-    tab = bench.show(
+    tab = context.show(
         f"{_LOG}<style>#menu:not(:hover) a {{ display: none }}</style><div id=menu style='width:60px;position:relative'>"
         "Menu<a href=# style='position:absolute;left:60px;top:0;padding:0 200px' onclick='log.push(1)'>Item</a></div>"
     )
@@ -97,9 +97,9 @@ def hover_menu(bench: Bench) -> None:
 
 
 @check
-def native_controls(bench: Bench) -> None:
+def native_controls(context: Context) -> None:
     """A select and a date take a value, even after a click has opened their pickers."""
-    tab = bench.show(
+    tab = context.show(
         "<select id=s><option>a<option>b<option>c</select><p><input id=d type=date><p><input id=c type=checkbox>"
     )
     tab.do("click", "#s")
@@ -111,9 +111,9 @@ def native_controls(bench: Bench) -> None:
 
 
 @check
-def dragging(bench: Bench) -> None:
+def dragging(context: Context) -> None:
     """An element can be dragged onto another."""
-    tab = bench.show(
+    tab = context.show(
         f"{_LOG}<p id=box draggable=true ondragstart='event.dataTransfer.setData(`text`, `x`)'>Box</p>"
         "<p id=bin style='height:99px' ondragover='return false' ondrop='log.push(`drop`); return false'>Bin</p>"
     )
@@ -122,65 +122,66 @@ def dragging(bench: Bench) -> None:
 
 
 @check
-def frames(bench: Bench) -> None:
+def frames(context: Context) -> None:
     """A frame of another site takes a click and text."""
-    inner = bench.site.page(
+    inner = context.site.page(
         "<input><button onclick='fetch(`/tell/frame?` + this.previousSibling.value)'>Send</button>",
         host="localhost",
     )
-    tab = bench.show(f"<div style='height:1500px'></div><iframe src={inner}></iframe>")
+    tab = context.show(f"<div style='height:1500px'></div><iframe src={inner}></iframe>")
     tab.do("wait", "input")
     tab.do("type", "input", text="4242")
     tab.do("click", "button")
-    expect(bench.site.hear("frame"), "4242")
+    expect(context.site.hear("frame"), "4242")
 
 
 @check
-def uploading(bench: Bench) -> None:
+def uploading(context: Context) -> None:
     """A file can be given to a button, even after a plain click on it."""
-    (file := bench.folder / "note.txt").write_text("signed")
-    tab = bench.show("<input type=file hidden id=f><button onclick='f.click()'>Attach</button>")
+    (file := context.folder / "note.txt").write_text("signed")
+    tab = context.show("<input type=file hidden id=f><button onclick='f.click()'>Attach</button>")
     tab.do("click", "button")
     tab.do("upload", "button", text=str(file))
     expect(tab.js("await f.files[0].text()"), "signed")
 
 
 @check
-def downloading(bench: Bench) -> None:
+def downloading(context: Context) -> None:
     """A download is saved."""
-    file = bench.site.page("saved", {"Content-Disposition": "attachment; filename=a.txt"})
-    bench.show(f"<a href={file}>Get</a>").do("click", "a")
+    file = context.site.page("saved", {"Content-Disposition": "attachment; filename=a.txt"})
+    context.show(f"<a href={file}>Get</a>").do("click", "a")
     saved = [
-        Path(one["path"]).read_text()[-5:] for one in bench.client.call("camofox_downloads").data["downloads"]
+        Path(one["path"]).read_text()[-5:]
+        for one in context.client.call("camofox_downloads").data["downloads"]
     ]
     expect(saved, ["saved"])
 
 
 @check
-def popups(bench: Bench) -> None:
+def popups(context: Context) -> None:
     """A popup becomes a tab, and may close itself."""
-    popup = bench.site.page("<button onclick='opener.log.push(1); window.close()'>Done</button>")
-    tab = bench.show(f"{_LOG}<button onclick='window.open(`{popup}`)'>Open</button>")
+    popup = context.site.page("<button onclick='opener.log.push(1); window.close()'>Done</button>")
+    tab = context.show(f"{_LOG}<button onclick='window.open(`{popup}`)'>Open</button>")
     expect("A new tab opened" in tab.do("click", "button"), True)
-    bench.client.call("camofox_click", tabId=popup, selector="button")
+    context.client.call("camofox_click", tabId=popup, selector="button")
     expect(tab.js("log"), [1])
 
 
 @check
-def history(bench: Bench) -> None:
+def history(context: Context) -> None:
     """The history has its true length, and leads back."""
-    tab = bench.show("<p>First")
+    tab = context.show("<p>First")
     before = tab.js("history.length")
-    bench.show("<p>Second")
+    context.show("<p>Second")
     expect(tab.js("history.length"), before + 1)
     expect('"First"' in tab.do("back"), True)
 
 
 @check
-def traffic(bench: Bench) -> None:
+def traffic(context: Context) -> None:
     """Console messages, requests and their bodies are reported."""
-    data = bench.site.page("data")
-    tab = bench.show("<script>console.log('said')</script>")
+    data = context.site.page("data")
+    tab = context.show("<script>console.log('said')</script>")
     tab.js(f"await (await fetch('{data}')).text()")
     request = tab.call("network", query=data).data["requests"][0]
     expect(tab.call("response", id=request["id"]).data["body"][-4:], "data")
@@ -188,9 +189,9 @@ def traffic(bench: Bench) -> None:
 
 
 @check
-def window(bench: Bench) -> None:
+def window(context: Context) -> None:
     """The window has an ordinary size, and a screenshot shows all of it."""
-    tab = bench.show("<p>Here")
+    tab = context.show("<p>Here")
     width, height = tab.js("[innerWidth, innerHeight]")
     if not (1000 <= width <= 2000 and 600 <= height <= 1200):
         raise Unmet(f"it is {width}x{height}")
@@ -198,10 +199,10 @@ def window(bench: Bench) -> None:
 
 
 @check
-def dialogs(bench: Bench) -> None:
+def dialogs(context: Context) -> None:
     """A dialog waits for its answer, while another tab takes clicks."""
-    tab = bench.show(f"{_LOG}<button onclick='log.push(confirm(`Sure?`))'>Ask</button>")
-    with bench.other_tab("<input type=checkbox id=c>") as other:
+    tab = context.show(f"{_LOG}<button onclick='log.push(confirm(`Sure?`))'>Ask</button>")
+    with context.other_tab("<input type=checkbox id=c>") as other:
         expect("Sure?" in tab.do("click", "button"), True)
         other.do("click", "input")
         expect(other.js("c.checked"), True)
@@ -210,10 +211,10 @@ def dialogs(bench: Bench) -> None:
 
 
 @check
-def spinning(bench: Bench) -> None:
+def spinning(context: Context) -> None:
     """A page that spins freezes no page of another site."""
-    tab = bench.show("<input type=checkbox id=c>")
-    with bench.other_tab("<p>Spins") as other:
+    tab = context.show("<input type=checkbox id=c>")
+    with context.other_tab("<p>Spins") as other:
         with suppress(ToolFailed):
             other.js("for (;;);", timeout=200)
         tab.do("click", "input")
@@ -221,9 +222,9 @@ def spinning(bench: Bench) -> None:
 
 
 @check
-def left_alone(bench: Bench) -> None:
+def left_alone(context: Context) -> None:
     """A page that is left alone sees no gesture, no loss of focus, and no global of the engine's."""
-    tab = bench.show("""<script>
+    tab = context.show("""<script>
         const odd = /pifox|playwright|^set(?!Timeout|Interval|Resizable)/i;
         const seen = new Set(Object.keys(window).filter((name) => odd.test(name)));
         const pause = (ms) => new Promise((done) => setTimeout(done, ms));
@@ -235,48 +236,50 @@ def left_alone(bench: Bench) -> None:
           fetch('/tell/seen?' + [...seen]);
         }</script>""")
     tab.js("void watch()")
-    expect(bench.site.hear("seen"), "")
+    expect(context.site.hear("seen"), "")
 
 
 @check
-def restart(bench: Bench) -> None:
+def restart(context: Context) -> None:
     """Cookies, local storage and the machine that sites see outlive a restart."""
-    tab = bench.show(
+    tab = context.show(
         "<script>localStorage.clear(); localStorage.token = 'kept'; document.cookie = 'brief=1'</script>",
         {"Set-Cookie": "lasting=1; Max-Age=99999"},
     )
-    far = bench.folder / "cookies.txt"
+    far = context.folder / "cookies.txt"
     far.write_text(f"127.0.0.1\tFALSE\t/\tFALSE\t{int(time.time()) + 1000 * 86400}\tfar\t1\n")
-    bench.client.call("camofox_import_cookies", cookiesPath=str(far))
+    context.client.call("camofox_import_cookies", cookiesPath=str(far))
     machine = tab.js(_MACHINE)
-    _in_partition(bench, "document.cookie = 'part=1; Secure; SameSite=None; Partitioned'")
-    bench.client.request("pifox/stop")
-    found = bench.show("<p>Again").js(f"[document.cookie.split('; ').sort(), localStorage.token, {_MACHINE}]")
+    _in_partition(context, "document.cookie = 'part=1; Secure; SameSite=None; Partitioned'")
+    context.client.request("pifox/stop")
+    found = context.show("<p>Again").js(
+        f"[document.cookie.split('; ').sort(), localStorage.token, {_MACHINE}]"
+    )
     expect(found, [["brief=1", "far=1", "lasting=1"], "kept", machine])
 
 
 @advisory
-def partitions(bench: Bench) -> None:
+def partitions(context: Context) -> None:
     """A partitioned cookie comes back in its partition, where signing out removes it."""
-    expect(_in_partition(bench, ""), "part=1")
+    expect(_in_partition(context, ""), "part=1")
     expect(
-        _in_partition(bench, "document.cookie = 'part=; Max-Age=0; Secure; SameSite=None; Partitioned'"), ""
+        _in_partition(context, "document.cookie = 'part=; Max-Age=0; Secure; SameSite=None; Partitioned'"), ""
     )
 
 
-def _in_partition(bench: Bench, script: str) -> str:
+def _in_partition(context: Context, script: str) -> str:
     """Runs a script in a frame of another site, and gives that frame's cookies."""
-    inner = bench.site.page(
+    inner = context.site.page(
         f"<script>{script}; fetch('/tell/part?' + document.cookie)</script>", host="localhost"
     )
-    bench.show(f"<iframe src={inner}></iframe>")
-    return bench.site.hear("part")
+    context.show(f"<iframe src={inner}></iframe>")
+    return context.site.hear("part")
 
 
 @advisory
-def disguise(bench: Bench) -> None:
+def disguise(context: Context) -> None:
     """Sites see the kept fingerprint, and no sign of automation."""
-    tab, file = bench.show("<p>Here"), bench.home / "fingerprint.json"
+    tab, file = context.show("<p>Here"), context.home / "fingerprint.json"
     if not file.exists():
         raise Unmet("this engine has no fingerprint, so sites can tell that it is automated")
     kept = json.loads(file.read_text())["config"]

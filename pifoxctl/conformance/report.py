@@ -10,11 +10,11 @@ from pathlib import Path
 
 from pifoxctl import __version__, private_daemon, terminal
 from pifoxctl.client import Client
-from pifoxctl.conformance import bench
-from pifoxctl.conformance.bench import Bench, Check, Unmet
+from pifoxctl.conformance import context
 from pifoxctl.conformance.checks import ADVISORY, CHECKS
+from pifoxctl.conformance.context import Check, Context, Unmet
 from pifoxctl.errors import PifoxError
-from pifoxd.config import Settings
+from pifoxd.common.config import Settings
 from pifoxd.supervisor.setup import layout
 
 
@@ -27,9 +27,9 @@ def run(settings: Settings) -> bool:
         private_daemon.running(settings, "doctor") as (_, env),
         tempfile.TemporaryDirectory() as folder,
         Client(cwd=folder, client="doctor", env=env) as client,
-        bench.serve() as site,
+        context.serve() as site,
     ):
-        shared = Bench(client, site, Path(env["PIFOX_HOME"]), Path(folder))
+        shared = Context(client, site, Path(env["PIFOX_HOME"]), Path(folder))
         _say(f"User agent: {shared.show('<p>Here').js('navigator.userAgent')}")
         for check in CHECKS:
             verdicts[_report(check, shared)] += 1
@@ -38,7 +38,7 @@ def run(settings: Settings) -> bool:
     return not verdicts["FAIL"]
 
 
-def _report(check: Check, shared: Bench) -> str:
+def _report(check: Check, shared: Context) -> str:
     verdict, detail = "ok", ""
     try:
         check(shared)

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from pifoxctl import PROTOCOL
+from pifoxd.common.protocol import LIMITS, PROTOCOL
 
 EXTENSION = Path(__file__).with_name("pifox.js")
 TOOLS = Path(__file__).with_name("tools.json")
@@ -14,4 +14,4 @@ def tools_json() -> str:
     from pifoxd.tools import catalog
 
     lines = ",\n".join(json.dumps(tool) for tool in catalog()["tools"])
-    return f'{{"protocol": {PROTOCOL}, "tools": [\n{lines}\n]}}\n'
+    return f'{{"protocol": {PROTOCOL}, "limits": {json.dumps(LIMITS)}, "tools": [\n{lines}\n]}}\n'

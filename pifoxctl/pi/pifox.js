@@ -14,8 +14,6 @@ const POLL_MS = 5_000;
 const LET_GO_MS = 600_000;
 const PATIENCE_MS = 30_000;
 const SUBCOMMANDS = ["status", "start", "stop", "doctor", "cleanup", "reload", "authorize", "revoke"];
-// A daemon that was started without these refuses us.
-const LIMITS = ["PIFOX_ALLOW_HOSTS", "PIFOX_DENY_HOSTS", "PIFOX_BLOCKED_NETWORKS", "PIFOX_LOCKED_PROFILES"];
 const NAMESPACE = { name: "pifox", description: "A shared browser: tabs, pages, web fetch and search" };
 // A code-mode script gets only the structured result, so the text and the images go there too.
 const EXTRA_OUTPUT = {
@@ -193,8 +191,8 @@ function seconds(duration) {
  * @param {string[]} [command] How to run pifoxctl. `pifoxctl install pi` passes it; otherwise it is looked for.
  */
 export default function pifox(pi, command) {
-  /** @type {{ protocol: number, tools: Json[] }} */
-  const { protocol, tools } = JSON.parse(readFileSync(join(HERE, "tools.json"), "utf8"));
+  /** @type {{ protocol: number, limits: string[], tools: Json[] }} */
+  const { protocol, limits: limitNames, tools } = JSON.parse(readFileSync(join(HERE, "tools.json"), "utf8"));
   const names = new Map(); // The daemon's name for each registered tool, to pi's.
   /** @type {Link | undefined} */
   let link;
@@ -318,7 +316,8 @@ export default function pifox(pi, command) {
     if (loaded && !names.size) return; // PiFox is installed twice, and the other copy came first.
     const session = `pi-${ctx.sessionManager.getSessionId()}`;
     const profile = process.env.PIFOX_USER_ID?.trim() || undefined;
-    const limits = Object.fromEntries(LIMITS.map((name) => [name, process.env[name]]));
+    // A daemon that was started without these refuses us.
+    const limits = Object.fromEntries(limitNames.map((/** @type {string} */ name) => [name, process.env[name]]));
     const identity = { session, cwd: ctx.cwd, client: "pi", profile, limits };
     link = links.get(session) ?? new Link(identity, protocol, command);
     links.set(session, link);

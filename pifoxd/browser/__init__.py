@@ -1,1 +1,1 @@
-"""The `Browser` interface, and its back ends: `driver` for our own server, `stock` for any other."""
+"""What a back end must provide, and what works on any of them: events, loading, and the in-page script."""

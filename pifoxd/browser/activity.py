@@ -5,11 +5,20 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from pifoxd.changes import Changes
+from pifoxd.common.changes import Changes
 
 KEPT_REQUESTS = 500
 KEPT_MESSAGES = 200
 _AWAITED = {"document", "xhr", "fetch", "script"}
+
+
+EventName = Literal[
+    "request", "response", "finished", "reached", "navigated", "console", "dialog", "popup", "download",
+    "dismissed",  # a dialog was dismissed for the sake of other tabs
+    "isolated",  # a script had to run apart from the page's variables
+    "closed",  # by the page itself, or by us
+    "lost",
+]  # fmt: skip
 
 
 class Event(msgspec.Struct, gc=False):
@@ -45,14 +54,14 @@ class Activity(Changes):
         self.dialog: Event | None = None
         self.commits = 0
         self.openings = 0  # popups and downloads
-        self.fate: Literal["closed", "lost"] | None = None
+        self.ended: Literal["closed", "lost"] | None = None
 
     @property
     def leaving(self) -> bool:
         """A browser holds back scripts for a page that is waiting for its successor."""
         return self.navigation is not None and not self.navigation.done
 
-    def record(self, name: str, event: Event) -> None:
+    def record(self, name: EventName, event: Event) -> None:
         request = self.requests.get(event.id)
         if name == "request":
             self.requests[event.id] = event
@@ -75,7 +84,7 @@ class Activity(Changes):
             if name == "download" and self.navigation and self.navigation.url == event.url:
                 self.navigation = None
         elif name == "closed" or name == "lost":
-            self.fate = self.fate or ("closed" if name == "closed" else "lost")
+            self.ended = self.ended or name
         self.notify()
 
     def mark(self) -> Mark:

@@ -1,6 +1,8 @@
-"""How the engines differ. Code asks what an engine can do, and never for its name."""
+"""How engines and servers differ. Code asks what a browser can do, and never for its name or its back end."""
 
 import msgspec
+
+from pifoxd.common.errors import ToolError
 
 
 class Capabilities(msgspec.Struct, frozen=True, kw_only=True):
@@ -21,6 +23,20 @@ class Capabilities(msgspec.Struct, frozen=True, kw_only=True):
     blank_history: int = 0
     # Its pages read the daemon's clock.
     shares_clock: bool = True
+    # It reports dialogs and lets them wait for an answer.
+    reports_dialogs: bool = True
+    # It reports a page's requests and console messages.
+    reports_traffic: bool = True
+    # All its connections can be sent through our proxy, which enforces the host lists.
+    takes_proxy: bool = True
+    # Its logins are in our profile folders.
+    uses_our_profiles: bool = True
+    # For a refusal: what to call this browser, and what a user can do about it.
+    called: str = "This browser"
+    remedy: str = "choose another `engine`"
+
+    def refusal(self, what: str) -> ToolError:
+        return ToolError("unsupported", f"{self.called} cannot {what}; {self.remedy} for that.")
 
 
 ENGINES = {
@@ -34,4 +50,12 @@ ENGINES = {
     "chromium": Capabilities(blank_history=1),
     "firefox": Capabilities(inserts_text=False, counts_clicks=False, keeps_focus=False),
 }
-REST = Capabilities(shares_clock=False)
+STOCK_CAMOFOX = Capabilities(
+    shares_clock=False,
+    reports_dialogs=False,
+    reports_traffic=False,
+    takes_proxy=False,
+    uses_our_profiles=False,
+    called="An adopted camofox",
+    remedy="let PiFox start its own server",
+)

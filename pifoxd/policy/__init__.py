@@ -1,1 +1,1 @@
-"""What an agent may reach and do: host rules, the proxy that holds the browser to them, named secrets."""
+"""What may be reached, typed and shown. No I/O."""

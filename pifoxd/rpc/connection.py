@@ -8,8 +8,8 @@ import msgspec
 import structlog
 import trio
 
-from pifoxd import wire
-from pifoxd.errors import ToolError
+from pifoxd.common import framing
+from pifoxd.common.errors import ToolError
 from pifoxd.rpc import messages
 from pifoxd.rpc.messages import Id, Request, RpcError
 
@@ -29,7 +29,7 @@ class Connection:
         self._nursery: trio.Nursery | None = None
 
     async def serve(self, handle: Callable[[Request], Awaitable[object]]) -> None:
-        lines = wire.Lines(messages.MAX_MESSAGE)
+        lines = framing.Lines(messages.MAX_MESSAGE)
         with self._scope:
             async with trio.open_nursery() as self._nursery:
                 with suppress(trio.BrokenResourceError):

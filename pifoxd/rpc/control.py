@@ -1,18 +1,22 @@
 """PiFox's own methods."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Protocol
 
 import msgspec
 import trio
 from msgspec import Meta
 
-import pifoxctl
-from pifoxd import files, tools
-from pifoxd.config import Name
-from pifoxd.policy.limits import Variable, demand
-from pifoxd.rpc.mcp import WithMeta, reporter
-from pifoxd.rpc.peer import NoParams, Peer, method
+from pifoxd import tools
+from pifoxd.common import files
+from pifoxd.common.config import Name
+from pifoxd.common.protocol import LIMITS, PROTOCOL, VERSION
+from pifoxd.policy import limits
+from pifoxd.rpc.peer import Peer
+from pifoxd.rpc.progress import WithMeta, reporter
+from pifoxd.rpc.router import NoParams, method
+from pifoxd.sessions.grants import Grants
+from pifoxd.tools.call import Services
 
 
 class Attach(msgspec.Struct):
@@ -22,82 +26,89 @@ class Attach(msgspec.Struct):
     client: Name | None = None
     version: Name | None = None
     previous: Name | None = None
-    limits: dict[Variable, str] = {}
+    limits: dict[str, str] = {}
+
+    def __post_init__(self) -> None:
+        if not self.limits.keys() <= set(LIMITS):
+            raise ValueError(f"`limits` may hold only {', '.join(LIMITS)}")
 
 
-@method("pifox/attach")
-async def attach(peer: Peer, params: Attach) -> object:
-    await peer.daemon.upgrade.meet(params.version)
-    demand(peer.daemon.sessions.settings, params.limits)
-    session = peer.join(params.session, params.profile)
-    if params.previous:
-        peer.daemon.sessions.grants.inherit(session.name, params.previous)
-    session.client = params.client or session.client
-    peer.cwd = Path(params.cwd) if params.cwd else peer.cwd
-    return {
-        "session": session.name,
-        "profile": session.profile,
-        "version": pifoxctl.__version__,
-        "protocol": pifoxctl.PROTOCOL,
-    }
+class Lifecycle(Protocol):
+    """What clients can ask of the daemon as a whole."""
+
+    def reload(self) -> dict[str, list[str]]: ...
+    def exit(self) -> None: ...
+    async def make_way_for(self, version: str | None) -> None: ...
 
 
-@method("pifox/release")
-async def release(peer: Peer, params: NoParams) -> object:
-    peer.session.extra_tools.clear()  # which would keep the session in memory
-    peer.daemon.sessions.release(peer.session)
-    return {}
+class ControlMethods:
+    def __init__(self, services: Services, grants: Grants, lifecycle: Lifecycle) -> None:
+        self._config, self._sessions, self._status = services.config, services.sessions, services.status
+        self._supervisor, self._idle = services.supervisor, services.idle
+        self._grants, self._lifecycle = grants, lifecycle
 
+    @method("pifox/attach")
+    async def attach(self, peer: Peer, params: Attach) -> object:
+        await self._lifecycle.make_way_for(params.version)
+        limits.require_enforced(self._config.settings, params.limits)
+        session = peer.join(params.session, params.profile)
+        if params.previous:
+            self._grants.inherit(session.name, params.previous)
+        session.client = params.client or session.client
+        peer.cwd = Path(params.cwd) if params.cwd else peer.cwd
+        return {
+            "session": session.name,
+            "profile": session.profile,
+            "version": VERSION,
+            "protocol": PROTOCOL,
+        }
 
-@method("pifox/status")
-async def status(peer: Peer, params: NoParams) -> object:
-    return peer.daemon.sessions.status()
+    @method("pifox/release")
+    async def release(self, peer: Peer, params: NoParams) -> object:
+        peer.session.extra_tools.clear()  # which would keep the session in memory
+        self._sessions.release(peer.session)
+        return {}
 
+    @method("pifox/status")
+    async def status(self, peer: Peer, params: NoParams) -> object:
+        return self._status.describe()
 
-@method("pifox/start")
-async def start(peer: Peer, params: WithMeta) -> object:
-    sessions = peer.daemon.sessions
-    sessions.supervisor.forgive()
-    sessions.touch()
-    await sessions.supervisor.browser(reporter(peer, params))
-    return sessions.status()
+    @method("pifox/start")
+    async def start(self, peer: Peer, params: WithMeta) -> object:
+        self._supervisor.reset_backoff()
+        self._idle.restart()
+        await self._supervisor.browser(reporter(peer, params))
+        return self._status.describe()
 
+    @method("pifox/stop")
+    async def stop(self, peer: Peer, params: NoParams) -> object:
+        await self._supervisor.stop("pifoxctl stop")
+        return self._status.describe()
 
-@method("pifox/stop")
-async def stop(peer: Peer, params: NoParams) -> object:
-    await peer.daemon.sessions.supervisor.stop("pifoxctl stop")
-    return peer.daemon.sessions.status()
+    @method("pifox/tools")
+    async def all_tools(self, peer: Peer, params: NoParams) -> object:
+        return tools.catalog()
 
+    @method("pifox/config")
+    async def config(self, peer: Peer, params: NoParams) -> object:
+        return {"settings": self._config.current.describe()}
 
-@method("pifox/tools")
-async def all_tools(peer: Peer, params: NoParams) -> object:
-    return tools.catalog()
+    @method("pifox/reload")
+    async def reload(self, peer: Peer, params: NoParams) -> object:
+        return self._lifecycle.reload()
 
+    @method("pifox/cleanup")
+    async def cleanup(self, peer: Peer, params: NoParams) -> object:
+        abandoned = [session for session in self._sessions if not session.connections]
+        for session in abandoned:
+            self._sessions.release(session)
+        return {
+            "sessions": len(abandoned),
+            "files": await trio.to_thread.run_sync(files.prune, self._config.settings.home, 0),
+        }
 
-@method("pifox/config")
-async def config(peer: Peer, params: NoParams) -> object:
-    return {"settings": peer.daemon.sessions.config.describe()}
-
-
-@method("pifox/reload")
-async def reload(peer: Peer, params: NoParams) -> object:
-    return peer.daemon.reload()
-
-
-@method("pifox/cleanup")
-async def cleanup(peer: Peer, params: NoParams) -> object:
-    sessions = peer.daemon.sessions
-    abandoned = [session for session in sessions if not session.connections]
-    for session in abandoned:
-        sessions.release(session)
-    return {
-        "sessions": len(abandoned),
-        "files": await trio.to_thread.run_sync(files.prune, sessions.settings.home, 0),
-    }
-
-
-@method("pifox/exit")
-async def exit_daemon(peer: Peer, params: NoParams) -> object:
-    await peer.daemon.sessions.supervisor.stop("the daemon was stopped")
-    peer.daemon.exit()
-    return {}
+    @method("pifox/exit")
+    async def exit_daemon(self, peer: Peer, params: NoParams) -> object:
+        await self._supervisor.stop("the daemon was stopped")
+        self._lifecycle.exit()
+        return {}

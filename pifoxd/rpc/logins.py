@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Annotated, Any
 
 import msgspec
@@ -10,15 +11,17 @@ import structlog
 import trio
 from msgspec import Meta
 
-from pifoxd.browser.base import Browser
-from pifoxd.config import Name
-from pifoxd.errors import ToolError
-from pifoxd.logins import cookie_file, importing, profiles
-from pifoxd.rpc.mcp import WithMeta, reporter
-from pifoxd.rpc.peer import Peer, method
-from pifoxd.sessions import dispatch, store
+from pifoxd.common.config import Name
+from pifoxd.common.errors import ToolError
+from pifoxd.profiles import cookie_file, folders, importing
+from pifoxd.rpc.peer import Peer
+from pifoxd.rpc.progress import WithMeta, reporter
+from pifoxd.rpc.router import method
+from pifoxd.sessions import store
+from pifoxd.sessions.grants import Grants
 from pifoxd.supervisor.states import State
-from pifoxd.tools.call import Call
+from pifoxd.tools import results
+from pifoxd.tools.call import Services
 
 log = structlog.get_logger()
 SECONDS = 600
@@ -44,94 +47,92 @@ class Import(WithMeta):
     domain_suffix: str | None = None
 
 
-@method("pifox/authorize")
-async def authorize(peer: Peer, params: Authorize) -> object:
-    sessions, name = peer.daemon.sessions, params.session or peer.session.name
-    known = next((one for one in sessions if one.name == name), None) or store.read(
-        sessions.settings.home, name
-    )
-    profile = params.profile or (known.profile if known else sessions.settings.user_id)
-    async with _failing_plainly():
-        needed = sessions.grants.authorize(sessions.settings, name, profile, params.seconds)
-    log.info("authorized", session=name, profile=profile, seconds=params.seconds)
-    return {"session": name, "profile": profile, "needed": needed}
+class LoginMethods:
+    def __init__(self, services: Services, grants: Grants) -> None:
+        self._config, self._sessions, self._grants = services.config, services.sessions, grants
+        self._supervisor, self._idle = services.supervisor, services.idle
 
+    @method("pifox/authorize")
+    async def authorize(self, peer: Peer, params: Authorize) -> object:
+        settings, name = self._config.settings, params.session or peer.session.name
+        known = self._sessions.get(name) or store.read(settings.home, name)
+        profile = params.profile or (known.profile if known else settings.user_id)
+        async with _as_tool_errors():
+            needed = self._grants.authorize(settings, name, profile, params.seconds)
+        log.info("authorized", session=name, profile=profile, seconds=params.seconds)
+        return {"session": name, "profile": profile, "needed": needed}
 
-@method("pifox/revoke")
-async def revoke(peer: Peer, params: Revoke) -> object:
-    sessions, name = peer.daemon.sessions, params.session or peer.session.name
-    log.info("revoked", session=name)
-    async with _failing_plainly():
-        try:
-            sessions.grants.revoke(name)
-        finally:
-            sessions.enforce_locks()
-    return {"session": name, "known": any(one.name == name for one in sessions)}
+    @method("pifox/revoke")
+    async def revoke(self, peer: Peer, params: Revoke) -> object:
+        name = params.session or peer.session.name
+        log.info("revoked", session=name)
+        async with _as_tool_errors():
+            try:
+                self._grants.revoke(name)
+            finally:
+                self._sessions.enforce_locks()
+        return {"session": name, "known": bool(self._sessions.get(name))}
 
-
-@method("pifox/import")
-async def import_logins(peer: Peer, params: Import) -> object:
-    sessions, session = peer.daemon.sessions, peer.session
-
-    async def browser() -> Browser:
-        return await sessions.supervisor.browser(reporter(peer, params))
-
-    call = Call(session, peer.cwd, browser, lambda message: None)
-    async with _failing_plainly():
-        if profiles.is_throwaway(session.profile) and not session.named:
+    @method("pifox/import")
+    async def import_logins(self, peer: Peer, params: Import) -> object:
+        profile = peer.session.profile
+        if folders.is_throwaway(profile) and not peer.session.named:
             raise ToolError(
                 "invalid_arguments", "A throwaway profile would end with this import; name another."
             )
-        with sessions.kept_up():
-            if params.cookies_path:
-                found = await importing.read(importing.find(call, params.cookies_path), params.domain_suffix)
-            else:
-                found = await trio.to_thread.run_sync(
-                    cookie_file.from_json, params.state, params.domain_suffix
+        async with _as_tool_errors():
+            with self._idle.working(then_leave=True):
+                if params.cookies_path:
+                    found = await importing.read(
+                        importing.find(params.cookies_path, peer.cwd), params.domain_suffix
+                    )
+                else:
+                    found = await trio.to_thread.run_sync(
+                        cookie_file.from_json, params.state, params.domain_suffix
+                    )
+                get_browser = partial(self._supervisor.browser, reporter(peer, params))
+                text, done = await importing.apply(found, profile, get_browser, params.remove)
+        browser = self._supervisor.running
+        notices = browser.take_notices(profile) if browser else []
+        return {"text": "\n".join([*notices, text]), **msgspec.to_builtins(done)}
+
+    @method("pifox/save")
+    async def save(self, peer: Peer, params: OfProfile) -> object:
+        supervisor = self._supervisor
+        async with _as_tool_errors():
+            await supervisor.until(lambda: supervisor.state is not State.STOPPING)
+            if supervisor.running:
+                await supervisor.running.save_logins(params.profile, [])
+        return {"adopted": supervisor.keeps_own_profiles}
+
+    @method("pifox/delete")
+    async def delete(self, peer: Peer, params: OfProfile) -> object:
+        supervisor, folder = self._supervisor, folders.folder(self._config.settings.home, params.profile)
+        async with _as_tool_errors():
+            await supervisor.until(lambda: supervisor.state is not State.STOPPING)
+            if supervisor.keeps_own_profiles:
+                raise ToolError(
+                    "unsupported", "An adopted camofox keeps its profiles itself; delete them there."
                 )
-            text, done = await importing.apply(call, found, params.remove)
-    running = sessions.supervisor.running
-    notices = running.take_notices(session.profile) if running else []
-    return {"text": "\n".join([*notices, text]), **msgspec.to_builtins(done)}
-
-
-@method("pifox/save")
-async def save(peer: Peer, params: OfProfile) -> object:
-    supervisor = peer.daemon.sessions.supervisor
-    async with _failing_plainly():
-        await supervisor.until(lambda: supervisor.state is not State.STOPPING)
-        if supervisor.running:
-            await supervisor.running.save_logins(params.profile, [])
-    return {"adopted": bool(supervisor.server and supervisor.server.adopted)}
-
-
-@method("pifox/delete")
-async def delete(peer: Peer, params: OfProfile) -> object:
-    sessions = peer.daemon.sessions
-    supervisor, folder = sessions.supervisor, profiles.folder(sessions.settings.home, params.profile)
-    async with _failing_plainly():
-        await supervisor.until(lambda: supervisor.state is not State.STOPPING)
-        if supervisor.server and supervisor.server.adopted:
-            raise ToolError("unsupported", "An adopted camofox keeps its profiles itself; delete them there.")
-        existed = folder.exists()
-        for session in sessions:
-            if session.profile == params.profile and session.present:
-                sessions.release(session)
-        if supervisor.running:
-            await supervisor.running.drop(params.profile)
-        else:
-            with suppress(FileNotFoundError):
-                shutil.rmtree(folder)
-    log.info("profile deleted", profile=params.profile)
-    return {"existed": existed}
+            existed = folder.exists()
+            for session in self._sessions:
+                if session.profile == params.profile and session.present:
+                    self._sessions.release(session)
+            if supervisor.running:
+                await supervisor.running.drop(params.profile)
+            else:
+                with suppress(FileNotFoundError):
+                    shutil.rmtree(folder)
+        log.info("profile deleted", profile=params.profile)
+        return {"existed": existed}
 
 
 @asynccontextmanager
-async def _failing_plainly() -> AsyncIterator[None]:
+async def _as_tool_errors() -> AsyncIterator[None]:
     try:
         with trio.fail_after(SECONDS):
             yield
     except trio.TooSlowError:
         raise ToolError("timeout", f"That took over {SECONDS} s; try again.") from None
     except Exception as failure:
-        raise dispatch.as_error(failure) from None
+        raise results.as_error(failure) from None

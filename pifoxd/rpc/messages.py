@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from pifoxd import wire
+from pifoxd.common import framing
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -47,7 +47,7 @@ def parse(line: bytes | None) -> tuple[list[Request | RpcError], bool]:
     if line is None:
         return [RpcError(INVALID_REQUEST, f"The message is over {MAX_MESSAGE >> 20} MB.")], False
     try:
-        message = wire.decode(line, object)
+        message = framing.decode(line, object)
     except RecursionError:
         return [RpcError(INVALID_REQUEST, too_deep)], False
     except (msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -1,39 +1,15 @@
 """What the daemon knows of one connection."""
 
-from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
-
-import msgspec
 
 from pifoxd.rpc.connection import Connection
-from pifoxd.rpc.messages import INVALID_PARAMS, NO_SUCH_METHOD, Request, RpcError
 from pifoxd.sessions.session import Session
-
-if TYPE_CHECKING:
-    from pifoxd.daemon import Daemon
-
-M = TypeVar("M", bound=Callable[..., Awaitable[object]])
-METHODS: dict[str, Callable[..., Awaitable[object]]] = {}
-
-
-class NoParams(msgspec.Struct):
-    pass
-
-
-def method(name: str) -> Callable[[M], M]:
-    """Declares `async def handler(peer: Peer, params: SomeStruct)`."""
-
-    def declare(handler: M) -> M:
-        METHODS[name] = handler
-        return handler
-
-    return declare
+from pifoxd.sessions.sessions import Sessions
 
 
 class Peer:
-    def __init__(self, daemon: "Daemon", connection: Connection) -> None:
-        self.daemon = daemon
+    def __init__(self, sessions: Sessions, connection: Connection) -> None:
+        self._sessions = sessions
         self.connection = connection
         self.cwd: Path | None = None
         self.is_host = False  # an MCP host, as opposed to a program of ours
@@ -49,7 +25,7 @@ class Peer:
         known = self._session
         if known and not name and not known.named and profile in (None, known.profile):
             return known
-        session = self.daemon.sessions.join(name, profile)
+        session = self._sessions.join(name, profile)
         if session is not known:
             self.leave()
             self._session = session
@@ -59,18 +35,8 @@ class Peer:
     def leave(self) -> None:
         if session := self._session:
             self._session = None
-            session.connections.discard(self._tools_changed)
-            self.daemon.sessions.disconnected(session)
-
-    async def handle(self, request: Request) -> Any:
-        handler = METHODS.get(request.method)
-        if not handler:
-            raise RpcError(NO_SUCH_METHOD, f"Method not found: {request.method[:100]}")
-        try:
-            params = msgspec.convert(request.params or {}, handler.__annotations__["params"])
-        except msgspec.ValidationError as error:
-            raise RpcError(INVALID_PARAMS, f"Invalid params: {error}") from None
-        return await handler(self, params)
+            session.connections.remove(self._tools_changed)
+            self._sessions.disconnected(session)
 
     def _tools_changed(self) -> None:
         for params in filter(None, self.subscriptions) if self.stateless else [None]:

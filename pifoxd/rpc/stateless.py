@@ -10,7 +10,8 @@ import trio
 
 from pifoxd.rpc import mcp
 from pifoxd.rpc.messages import INVALID_PARAMS, Request, RpcError
-from pifoxd.rpc.peer import NoParams, Peer, method
+from pifoxd.rpc.peer import Peer
+from pifoxd.rpc.router import NoParams, Router, method
 
 REVISION = "2026-07-28"
 UNSUPPORTED_REVISION = -32022
@@ -20,32 +21,21 @@ KEY = "io.modelcontextprotocol/"
 _UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
 
 
-async def handle(peer: Peer, request: Request) -> Any:
+async def handle(router: Router, peer: Peer, request: Request) -> Any:
     """Answers a request of any revision."""
     params = request.params if isinstance(request.params, dict) else {}
     meta = params.get("_meta")
     if not isinstance(meta, dict) or f"{KEY}protocolVersion" not in meta or request.method == "initialize":
-        return await peer.handle(request)
+        return await router.handle(peer, request)
     if (asked := meta[f"{KEY}protocolVersion"]) != REVISION:
         versions = {"requested": str(asked)[:100], "supported": [REVISION, *mcp.REVISIONS]}
         raise RpcError(UNSUPPORTED_REVISION, "Unsupported protocol version", versions)
-    mcp.greet(peer, meta.get(f"{KEY}clientInfo"), stateless=True)
+    mcp.note_host(peer, meta.get(f"{KEY}clientInfo"), stateless=True)
     if request.method == "subscriptions/listen":
         await _listen(peer, request, params.get("notifications"))
-    result = await peer.handle(request)
+    result = await router.handle(peer, request)
     extra = _UNCACHED if request.method == "tools/list" else {}
     return {**result, **extra, "resultType": "complete", "_meta": {f"{KEY}serverInfo": mcp.SERVER}}
-
-
-@method("server/discover")
-async def discover(peer: Peer, params: NoParams) -> object:
-    versions = [REVISION, *mcp.REVISIONS]
-    return {
-        "resultType": "complete",
-        "supportedVersions": versions,
-        "capabilities": mcp.CAPABILITIES,
-        **_UNCACHED,
-    }
 
 
 async def _listen(peer: Peer, request: Request, wanted: object) -> None:
@@ -63,3 +53,15 @@ async def _listen(peer: Peer, request: Request, wanted: object) -> None:
         await trio.sleep_forever()
     finally:
         peer.subscriptions.remove(entry)
+
+
+class DiscoveryMethods:
+    @method("server/discover")
+    async def discover(self, peer: Peer, params: NoParams) -> object:
+        versions = [REVISION, *mcp.REVISIONS]
+        return {
+            "resultType": "complete",
+            "supportedVersions": versions,
+            "capabilities": mcp.CAPABILITIES,
+            **_UNCACHED,
+        }

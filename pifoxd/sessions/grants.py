@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import trio
 
-from pifoxd import files
-from pifoxd.config import Settings
-from pifoxd.errors import ToolError
-from pifoxd.logins import profiles
+from pifoxd.common import files
+from pifoxd.common.config import Settings
+from pifoxd.common.errors import ToolError
+from pifoxd.profiles import folders
 
 
 class Grant(NamedTuple):
@@ -61,7 +61,7 @@ class Grants:
     def authorize(self, settings: Settings, session: str, profile: str, seconds: float | None) -> bool:
         """Whether the session needs the grant. One with an end leaves a revocation in force after it."""
         if seconds is None:
-            self._pardon(session)
+            self._lift_revocation(session)
         if needed := self.needed(settings, session, profile):
             span = seconds or math.inf
             self._grants[session] = Grant(profile, trio.current_time() + span, time.time() + span)
@@ -77,12 +77,12 @@ class Grants:
         """An unnamed session gets a new name with each connection, and must not lose a revocation by that."""
         if previous.startswith("~") and session != previous and _key(previous) in self._revoked:
             self.revoke(session)
-            self._pardon(previous)
+            self._lift_revocation(previous)
 
     def forget(self, session: str) -> None:
         self._grants.pop(session, None)
 
-    def _pardon(self, session: str) -> None:
+    def _lift_revocation(self, session: str) -> None:
         self.forget(session)
         if _key(session) in self._revoked:
             (self._folder / _key(session)).unlink(missing_ok=True)
@@ -91,7 +91,7 @@ class Grants:
 
 def is_locked(settings: Settings, profile: str) -> bool:
     locked = settings.locked_profiles
-    return profile in locked or ("*" in locked and not profiles.is_throwaway(profile))
+    return profile in locked or ("*" in locked and not folders.is_throwaway(profile))
 
 
 def _key(session: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import structlog
 
-from pifoxd import files
+from pifoxd.common import files
 from pifoxd.tabs.tab import SavedTab
 
 log = structlog.get_logger()

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 import psutil
 import trio
 
-from pifoxd.browser.base import Gone
-from pifoxd.config import Settings
-from pifoxd.errors import ToolError
+from pifoxd.browser.errors import PageLost
+from pifoxd.common.config import Settings
+from pifoxd.common.errors import ToolError
+from pifoxd.policy import rules
 from pifoxd.supervisor.child import Server
-from pifoxd.supervisor.tree import TOKEN
+from pifoxd.supervisor.process_tree import TOKEN
 
 if TYPE_CHECKING:
-    from pifoxd.browser.stock_rest import Rest
+    from pifoxd.backends.stock.rest import Rest
 
 _REACHABLE = ("127.0.0.1", "0.0.0.0", "::", "::ffff:127.0.0.1")
 
@@ -32,7 +33,7 @@ async def find(
         if not pid:
             return None
     # Imported late, as httpx would slow every start of our own server.
-    from pifoxd.browser.stock_rest import KeyRefused, Rejected, Rest
+    from pifoxd.backends.stock.rest import KeyRefused, Rejected, Rest
 
     rest = Rest(settings.url or f"http://127.0.0.1:{port}", settings)
     try:
@@ -43,7 +44,7 @@ async def find(
             await rest.aclose()
         if isinstance(error, KeyRefused) and not (settings.url or settings.port or settings.access_key):
             return None  # Nothing says that the user meant this server.
-        if not isinstance(error, Gone | Rejected):
+        if not isinstance(error, PageLost | Rejected):
             raise
         if not settings.url:
             return None
@@ -56,12 +57,11 @@ async def find(
 async def _use(
     rest: "Rest", pid: int | None, settings: Settings, nursery: trio.Nursery
 ) -> AsyncIterator[Server]:
-    from pifoxd.browser.stock import Stock
+    from pifoxd.backends.stock.browser import Stock
 
-    browser = Stock(rest, settings.adopted_tabs, nursery)
-    browser.rules = settings.rules
+    browser = Stock(rest, settings.adopted_tabs, nursery, rules.of(settings))
     try:
-        if browser.rules.listed:
+        if browser.rules.listed and not browser.capabilities.takes_proxy:
             message = (
                 f"`allow_hosts` and `deny_hosts` cannot be enforced on the adopted camofox at {rest.url}"
             )

@@ -14,18 +14,20 @@ from typing import NamedTuple
 
 import trio
 
-from pifoxd import logs, wire
-from pifoxd.browser.base import Browser, Gone, Refused
-from pifoxd.browser.driver import Driver
-from pifoxd.config import Settings
-from pifoxd.errors import ToolError
-from pifoxd.policy import proxy
+from pifoxd.backends.driver.browser import Driver
+from pifoxd.browser.errors import BrowserRefused, PageLost
+from pifoxd.browser.interface import Browser
+from pifoxd.common import framing, logs
+from pifoxd.common.config import Settings
+from pifoxd.common.errors import ToolError
+from pifoxd.policy import rules
+from pifoxd.supervisor import proxy
+from pifoxd.supervisor.process_tree import TOKEN, Tree
 from pifoxd.supervisor.setup import Install, snap
-from pifoxd.supervisor.tree import TOKEN, Tree
 
 START_SECONDS = 60
 TERM_SECONDS = 10
-BOOT = Path(__file__).parent.parent / "browser" / "plugin" / "boot.js"
+BOOT = Path(__file__).parent.parent / "backends/driver/plugin/boot.js"
 
 # Nothing else of the daemon's environment, such as a search token, reaches the browser.
 _PASSED = re.compile(
@@ -57,7 +59,6 @@ def environment(settings: Settings, install: Install, port: int, tree: Tree) -> 
         TOKEN: tree.token,
         "TMPDIR": tree.temp,
         "PIFOX_ENGINE": settings.engine,
-        "PIFOX_PROFILES": str(settings.home / "profiles"),
         "PIFOX_HUMANIZE": str(settings.humanize),
         "PIFOX_BROWSER": str(install.browser or ""),
         "CAMOFOX_BIND_HOST": "127.0.0.1",
@@ -80,7 +81,7 @@ async def spawn(
     settings: Settings, install: Install, port: int, nursery: trio.Nursery, *, window_of: Path | None = None
 ) -> AsyncIterator[Server]:
     """With `window_of`, the browser is visible, and has the fingerprint of that home."""
-    extra = {"PIFOX_PROXY": await proxy.start(settings.rules, nursery)}
+    extra = {"PIFOX_PROXY": await proxy.start(rules.of(settings), nursery)}
     extra["CAMOFOX_INTERACTIVE"] = "desktop" if window_of else "off"
     extra["PIFOX_FINGERPRINT"] = str((window_of or settings.home) / "fingerprint.json")
     tree = Tree(secrets.token_hex(16), private_folder(install))
@@ -104,8 +105,7 @@ async def spawn(
         tail: deque[str] = deque(maxlen=40)
         nursery.start_soon(_keep_log, process, settings.home / "camofox.log", tail)
         await trio.to_thread.run_sync(tree.note, process.pid, record)
-        driver = Driver(stream, nursery, settings.engine)
-        driver.rules = settings.rules
+        driver = Driver(stream, nursery, settings.engine, rules.of(settings), settings.home)
         await _ready(driver, process, tail)
         nursery.start_soon(_note, tree, process.pid, record)
         yield Server(driver, f"http://127.0.0.1:{port}", process.pid, adopted=False)
@@ -141,10 +141,10 @@ async def _ready(driver: Driver, process: trio.Process, tail: deque[str]) -> Non
             return await driver.start()
     except trio.TooSlowError:
         cause = f"it was not ready within {START_SECONDS} s"
-    except Refused as error:
+    except BrowserRefused as error:
         lines = str(error).splitlines() or [""]
         cause = " ".join([lines[0], *[line for line in lines[1:] if "[err]" in line][:2]])
-    except Gone:
+    except PageLost:
         with trio.move_on_after(1):
             await process.wait()
             await trio.sleep(0.05)  # for the last of its output
@@ -170,7 +170,7 @@ async def _stop(process: trio.Process, tree: Tree, record: Path, patience: float
 
 async def _keep_log(process: trio.Process, path: Path, tail: deque[str]) -> None:
     assert process.stdout
-    log, lines = logs.to_file(path), wire.Lines(1 << 16)
+    log, lines = logs.to_file(path), framing.Lines(1 << 16)
     async with process.stdout:
         async for data in process.stdout:
             for line in filter(None, lines.feed(data)):

@@ -8,11 +8,11 @@ from typing import Any
 import structlog
 import trio
 
-from pifoxd.browser.base import Browser
-from pifoxd.changes import Changes
-from pifoxd.config import DEFAULT_PORT, Settings
-from pifoxd.errors import ToolError
-from pifoxd.supervisor import adopt, child, setup, tree
+from pifoxd.browser.interface import Browser
+from pifoxd.common.changes import Changes
+from pifoxd.common.config import DEFAULT_PORT, LiveConfig
+from pifoxd.common.errors import ToolError
+from pifoxd.supervisor import adopt, child, process_tree, setup
 from pifoxd.supervisor.child import Server
 from pifoxd.supervisor.setup import Progress
 from pifoxd.supervisor.states import Event, Machine, State
@@ -22,16 +22,16 @@ PROVED_SECONDS = 10
 
 
 class Supervisor(Changes):
-    def __init__(self, settings: Callable[[], Settings]) -> None:
+    def __init__(self, config: LiveConfig) -> None:
         super().__init__()
         self.server: Server | None = None
         self.started_at = 0.0
         self.ended_at = -math.inf
         self.memory = 0
-        self._settings = settings
+        self._config = config
         self._machine = Machine()
         self._wanted = False
-        self._life = trio.CancelScope()
+        self._server_scope = trio.CancelScope()
         self._progress: Progress | None = None
         self._error: ToolError | None = None
         self._last_exit: tuple[str, bool] | None = None
@@ -48,6 +48,11 @@ class Supervisor(Changes):
     def running(self) -> Browser | None:
         ready = self.server and self.state is State.RUNNING and self.server.browser.alive
         return self.server.browser if self.server and ready else None
+
+    @property
+    def keeps_own_profiles(self) -> bool:
+        """Whether the running server has logins of its own, in place of our profile folders."""
+        return bool(self.server and not self.server.browser.capabilities.uses_our_profiles)
 
     @property
     def broke(self) -> bool:
@@ -71,9 +76,10 @@ class Supervisor(Changes):
         return browser
 
     def proved(self) -> None:
+        """Notes that the server works, so that its next ending is no failed start."""
         self._machine.on(Event.PROVED)
 
-    def forgive(self) -> None:
+    def reset_backoff(self) -> None:
         """Lets the next start come at once, as when a person has mended the cause."""
         if self.down:
             self._on(Event.STOP)
@@ -81,7 +87,7 @@ class Supervisor(Changes):
     def stop_soon(self, reason: str) -> None:
         if self.state in (State.STARTING, State.RUNNING):
             self._last_exit = reason, True
-            self._life.cancel()
+            self._server_scope.cancel()
         self._wanted = False
         self._on(Event.STOP)
 
@@ -98,7 +104,7 @@ class Supervisor(Changes):
             "pid": server and server.pid,
             "adopted": bool(server and server.adopted),
             "url": server and server.url,
-            "engine": self._settings().engine,
+            "engine": self._config.settings.engine,
             "uptime": server and round(now - self.started_at, 1),
             "memory": self.memory if server else None,
             "lastExit": reason and {"reason": reason, "expected": expected, "ago": ago},
@@ -106,17 +112,17 @@ class Supervisor(Changes):
         }
 
     async def run(self) -> None:
-        await trio.to_thread.run_sync(tree.clear_leftovers, child.record_of(self._settings()))
+        await trio.to_thread.run_sync(process_tree.clear_leftovers, child.record_of(self._config.settings))
         while True:
             await self.until(lambda: self._wanted)
             await self.until(lambda: not self._machine.failures, self._retry_at - trio.current_time())
             if self._wanted:
                 self._wanted = False
-                self._life = trio.CancelScope()
+                self._server_scope = trio.CancelScope()
                 self._on(Event.NEEDED)
                 async with trio.open_nursery() as nursery:
-                    with self._life:
-                        await self._live(nursery)
+                    with self._server_scope:
+                        await self._run_server(nursery)
                     nursery.cancel_scope.cancel()
                 self.server, self._progress, self.memory = None, None, 0
                 self.ended_at = trio.current_time()
@@ -126,7 +132,7 @@ class Supervisor(Changes):
     def _retry_at(self) -> float:
         return self.ended_at + self._machine.delay
 
-    async def _live(self, nursery: trio.Nursery) -> None:
+    async def _run_server(self, nursery: trio.Nursery) -> None:
         async with AsyncExitStack() as stack:
             try:
                 server = await self._start(stack, nursery)
@@ -139,7 +145,7 @@ class Supervisor(Changes):
             self._on(Event.READY)
             log.info("server running", pid=server.pid, url=server.url, adopted=server.adopted)
             if server.pid:
-                nursery.start_soon(self._weigh, server.pid)
+                nursery.start_soon(self._measure_memory, server.pid)
             reason = await server.browser.watch()
             if trio.current_time() - self.started_at > PROVED_SECONDS:
                 self.proved()
@@ -151,7 +157,7 @@ class Supervisor(Changes):
                 self._error = ToolError("unavailable", message) if self._machine.failures > 1 else None
 
     async def _start(self, stack: AsyncExitStack, nursery: trio.Nursery) -> Server:
-        settings = self._settings()
+        settings = self._config.settings
         port = settings.port or DEFAULT_PORT
         if found := await adopt.find(settings, port, nursery):
             return await stack.enter_async_context(found)
@@ -167,11 +173,11 @@ class Supervisor(Changes):
                 child.spawn(settings, install, adopt.free_port(0), nursery)
             )
 
-    async def _weigh(self, pid: int) -> None:
+    async def _measure_memory(self, pid: int) -> None:
         await trio.sleep(0.5)
         while True:
             began = trio.current_time()
-            self.memory = await trio.to_thread.run_sync(tree.memory, pid, abandon_on_cancel=True)
+            self.memory = await trio.to_thread.run_sync(process_tree.memory, pid, abandon_on_cancel=True)
             await trio.sleep(min(max(2, 50 * (trio.current_time() - began)), 15))
 
     def _broke(self, reason: str) -> None:

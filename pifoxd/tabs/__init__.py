@@ -1,1 +1,1 @@
-"""A session's tabs, and all that is done in one: load, look, aim, act, settle."""
+"""A session's tabs, and all that is done in one: observe, locate, and send input."""

@@ -1,23 +1,26 @@
 """One tab. It outlives its page: when that is closed or lost, the tab knows where to reopen."""
 
 from collections import deque
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 import trio
 
-from pifoxd import files
-from pifoxd.browser.activity import Event
-from pifoxd.browser.base import Gone, Page, Refused
-from pifoxd.errors import ToolError
-from pifoxd.page.items import Frame
-from pifoxd.page.quote import quote
-from pifoxd.page.view import View
-from pifoxd.policy.hosts import endpoint
+from pifoxd.browser.activity import Event, EventName
+from pifoxd.browser.errors import BrowserRefused, PageLost
+from pifoxd.browser.interface import Page
+from pifoxd.common import files
+from pifoxd.common.errors import ToolError
+from pifoxd.common.hosts import endpoint
+from pifoxd.common.quote import quote
+from pifoxd.snapshot.items import Frame
+from pifoxd.snapshot.view import View
 
 REF_BLOCK = 1000
 MAX_DOWNLOADS = 100
+DownloadState = Literal["running", "saved", "failed", "deleted"]
 
 
 class SavedTab(msgspec.Struct, rename="camel"):
@@ -31,11 +34,12 @@ class Download(msgspec.Struct):
     name: str
     url: str
     path: str
-    state: str = "running"  # or `saved` or `failed`
+    state: DownloadState = "running"
 
 
 class Tab:
-    def __init__(self, saved: SavedTab, home: Path) -> None:
+    def __init__(self, saved: SavedTab, home: Path, all_downloads: deque[Download]) -> None:
+        """`all_downloads` is its session's list, which outlives the tab."""
         self.id = saved.tab_id
         self.title = ""
         self.page: Page | None = None
@@ -44,11 +48,11 @@ class Tab:
         self.used = trio.current_time()
         self.notes: deque[str] = deque(maxlen=8)  # for the next result
         self.downloads: deque[Download] = deque(maxlen=MAX_DOWNLOADS)
-        self.on_download: Callable[[Download], None] = lambda download: None
+        self._all_downloads = all_downloads
         self.told_url = ""  # the address that the agent last saw
         self.edited = False  # holds typed input that was not submitted
-        self.suspect = False  # a call was cut off, so the page may hang
-        self.sent = False  # the present call has sent input that must not be sent again
+        self.may_hang = False  # a call was cut off, so the page may hang
+        self.alert_untold = False  # An alert has closed since the last result.
         self.guarded: Frame | None = None  # where a guard may still be armed
         self.viewport: tuple[int, int] | None = None
         self.frames: dict[tuple[str, int], int | None] = {}
@@ -59,7 +63,7 @@ class Tab:
 
     @property
     def live(self) -> Page | None:
-        return self.page if self.page and not self.page.activity.fate else None
+        return self.page if self.page and not self.page.activity.ended else None
 
     @property
     def url(self) -> str:
@@ -69,23 +73,24 @@ class Tab:
         # Refs are reserved in blocks, so that the record changes seldom and none is used again after a crash.
         return SavedTab(self.id, self._url, self._posted, (self.view.refs.next // REF_BLOCK + 1) * REF_BLOCK)
 
-    def hold(self, page: Page) -> None:
-        self.page, self.suspect, self.edited = page, False, False
+    def attach(self, page: Page) -> None:
+        """Makes `page` the tab's page."""
+        self.page, self.may_hang, self.edited = page, False, False
         self.guarded = None
         self.frames.clear()
         self.view.enter("")
-        page.on_event = lambda name, event: self._on_event(page, name, event)
+        page.events.add(partial(self._on_event, page))
         if page.activity.url.startswith("http"):
             self._url = page.activity.url
 
-    def park(self) -> None:
+    def close_page(self) -> None:
         """Closes the page and keeps the tab."""
         page, self.page = self.page, None
         self.view.enter("")
         if page:
             page.close()
 
-    def back_off(self, host: tuple[str, int] | None) -> None:
+    def leave_forbidden(self, host: tuple[str, int] | None) -> None:
         """If the tab ended up on a forbidden host, it reopens where it was before."""
         if endpoint(self._url) == host:
             self._url, self._before = self._before, "about:blank"
@@ -93,10 +98,10 @@ class Tab:
     def take_notes(self) -> list[str]:
         notes = list(dict.fromkeys(self.notes))
         self.notes.clear()
-        self._errors = 0
+        self._errors, self.alert_untold = 0, False
         return notes
 
-    def _on_event(self, page: Page, name: str, event: Event) -> None:
+    def _on_event(self, page: Page, name: EventName, event: Event) -> None:
         document = page.activity.document
         if name == "navigated" and page.activity.url.startswith("http"):
             self.frames.clear()
@@ -106,6 +111,7 @@ class Tab:
                     self._before = self._url
                 self._url = page.activity.url
         elif name == "dialog" and event.kind == "alert":
+            self.alert_untold = True
             self.notes.append(f"The page showed an alert, now closed: {quote(event.text, 500)}")
         elif name == "dismissed":
             self.notes.append(
@@ -124,16 +130,16 @@ class Tab:
 
     async def _save(self, page: Page, event: Event) -> None:
         try:
-            await page.vet()
+            await page.check_hosts()
         except ToolError as error:
             return self.notes.append(error.message)
         self.downloads.append(download := Download(event.text, event.url, ""))
-        self.on_download(download)
+        self._all_downloads.append(download)
         try:
             path = files.artifact(self._home, event.text)
             await page.save(event, path)
             path.chmod(0o600)
-        except (Gone, Refused, OSError) as error:
+        except (PageLost, BrowserRefused, OSError) as error:
             download.state = "failed"
             self.notes.append(f"The download of {quote(event.text, 100)} failed: {quote(str(error), 200)}")
         else:

@@ -5,15 +5,16 @@ import secrets
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import trio
 
-from pifoxd.browser.base import Asked, Browser, Gone, Moved, Page, Refused
-from pifoxd.errors import ToolError
-from pifoxd.page.quote import address, quote
-from pifoxd.tabs import loading
-from pifoxd.tabs.secrets import Secrets
+from pifoxd.browser import loading
+from pifoxd.browser.errors import BrowserError
+from pifoxd.browser.interface import Browser, Page
+from pifoxd.common.errors import ToolError
+from pifoxd.common.quote import address, quote
 from pifoxd.tabs.tab import MAX_DOWNLOADS, Download, SavedTab, Tab
 from pifoxd.tabs.trace import Trace
 
@@ -25,15 +26,14 @@ _ID = re.compile(r"t\d[0-9a-z]{4}")
 
 class Tabs:
     def __init__(self, home: Path, saved: list[SavedTab]) -> None:
-        self.secrets = Secrets()
         self.downloads: deque[Download] = deque(maxlen=MAX_DOWNLOADS)  # of closed tabs too
         self.trace: Trace | None = None
         self._home = home
-        self._tabs = {one.tab_id: Tab(one, home) for one in saved}
+        self._tabs = {one.tab_id: Tab(one, home, self.downloads) for one in saved}
 
     def __iter__(self) -> Iterator[Tab]:
         for tab in list(self._tabs.values()):
-            if tab.page and tab.page.activity.fate == "closed":
+            if tab.page and tab.page.activity.ended == "closed":
                 self._tabs.pop(tab.id, None)  # by its own script
             else:
                 yield tab
@@ -60,7 +60,7 @@ class Tabs:
         )
 
     def describe(self, tab: Tab) -> str:
-        return f"{tab.id} {quote(self.secrets.hide(tab.title), 80)} {address(self.secrets.hide(tab.url))}"
+        return f"{tab.id} {quote(tab.title, 80)} {address(tab.url)}"
 
     def add(self) -> Tab:
         if len(list(self)) >= MAX_TABS:
@@ -70,12 +70,12 @@ class Tabs:
             name := f"t{secrets.randbelow(10)}{''.join(secrets.choice(_LETTERS) for _ in range(4))}"
         ) in self._tabs:
             pass
-        tab = self._tabs[name] = Tab(SavedTab(name), self._home)
+        tab = self._tabs[name] = Tab(SavedTab(name), self._home, self.downloads)
         return tab
 
     def close(self, tab: Tab) -> None:
         self._tabs.pop(tab.id, None)
-        tab.park()
+        tab.close_page()
 
     def check_open(self, tab: Tab) -> None:
         if tab not in list(self):
@@ -83,12 +83,12 @@ class Tabs:
 
     async def blank(self, tab: Tab, browser: Browser, profile: str) -> Page:
         """Gives a tab a new, empty page."""
-        tab.park()
+        tab.close_page()
         page = await browser.open(profile)
         if tab.id not in self._tabs:
             page.close()
         self.check_open(tab)
-        self._hold(tab, page)
+        self._attach(tab, page)
         if tab.viewport:
             await page.resize(*tab.viewport)
         return page
@@ -96,20 +96,20 @@ class Tabs:
     async def page(self, tab: Tab, browser: Browser, profile: str) -> Page:
         """The tab's page, reopened at its last address if it was closed, lost or hung."""
         self.check_open(tab)
-        if (page := tab.live) and (not tab.suspect or await page.answers()):
-            tab.suspect = False
+        if (page := tab.live) and (not tab.may_hang or await page.answers()):
+            tab.may_hang = False
             return page
         why = "its page had stopped responding" if page else "its page had been closed or lost"
-        if tab.page and tab.page.guard.reason:
-            why = f"its page went where it may not ({tab.page.guard.reason})"
-            tab.back_off(tab.page.guard.culprit)
+        if tab.page and tab.page.host_guard.reason:
+            why = f"its page went where it may not ({tab.page.host_guard.reason})"
+            tab.leave_forbidden(tab.page.host_guard.forbidden_host)
         saved = tab.saved()
         try:
             page = await self.blank(tab, browser, profile)
             if saved.url.startswith("http"):
                 tab.notes += await loading.load(page, saved.url)
         except BaseException:
-            tab.park()  # so that the next call tries again
+            tab.close_page()  # so that the next call tries again
             raise
         note = f"Tab {tab.id} was reopened, as {why}; its old refs are void and unsent input is gone."
         if saved.posted:
@@ -121,7 +121,7 @@ class Tabs:
         """Brings titles up to date, but waits for no page that hangs."""
 
         async def read(tab: Tab, page: Page) -> None:
-            with suppress(Asked, Gone, Moved, Refused, ToolError):
+            with suppress(BrowserError, ToolError):
                 tab.title = await page.script(str, "title")
 
         with trio.move_on_after(0.3):
@@ -130,16 +130,15 @@ class Tabs:
                     if tab.live and not tab.lock.locked():
                         nursery.start_soon(read, tab, tab.live)
 
-    def _hold(self, tab: Tab, page: Page) -> None:
-        tab.hold(page)
-        tab.on_download = self.downloads.append
-        page.on_popup = lambda popup: self._adopt(tab, popup)
+    def _attach(self, tab: Tab, page: Page) -> None:
+        tab.attach(page)
+        page.popups.add(partial(self._add_popup, tab))
 
-    def _adopt(self, opener: Tab, popup: Page) -> None:
+    def _add_popup(self, opener: Tab, popup: Page) -> None:
         if len(list(self)) >= MAX_POPUPS:
             popup.close()
             opener.notes.append(f"A popup was blocked, as this session has {MAX_POPUPS} tabs or more.")
             return
         tab = self.add()
-        self._hold(tab, popup)
+        self._attach(tab, popup)
         opener.notes.append(f"A new tab opened: {tab.id} {address(popup.activity.url)}")

@@ -14,10 +14,10 @@ from weakref import WeakKeyDictionary
 
 import trio
 
-from pifoxd import files
 from pifoxd.browser.activity import Activity, Event
-from pifoxd.browser.base import Asked, Gone, Moved, Refused
-from pifoxd.errors import ToolError
+from pifoxd.browser.errors import BrowserError
+from pifoxd.common import files
+from pifoxd.common.errors import ToolError
 from pifoxd.tabs import traffic
 from pifoxd.tabs.tab import Tab
 
@@ -73,11 +73,11 @@ class Trace:
         # What a call was not allowed to see, its trace may not show.
         page = tab.live if tab and outcome not in ("blocked", "locked") else None
         try:
-            with trio.move_on_after(ENTRY_SECONDS), suppress(Asked, Gone, Moved, Refused, ToolError):
+            with trio.move_on_after(ENTRY_SECONDS), suppress(BrowserError, ToolError):
                 mask = await traffic.masker(page, profile, hide)
                 entry += f"<pre>{html.escape(mask(result))}</pre>"
                 if page:
-                    await page.vet()
+                    await page.check_hosts()
                 if page and (news := html.escape("\n".join(self._news(page.activity, mask)))):
                     entry += f"<details><summary>Network and console</summary><pre>{news}</pre></details>"
                 if page and self._pictures:

@@ -5,30 +5,18 @@ from collections.abc import Callable
 from urllib import parse
 
 from pifoxd.browser.activity import Event
-from pifoxd.browser.base import Page
-from pifoxd.page.quote import address, quote
-from pifoxd.tabs.secrets import MASK
+from pifoxd.browser.interface import Page
+from pifoxd.common.quote import address, quote
+from pifoxd.policy.masking import MASK, hide_credentials
 
 Hide = Callable[[str], str]
 SHORTEST_COOKIE = 10  # a shorter value is a preference, such as `dark`, and would match ordinary text
-_NAME = r"(?:token|secret|passw(?:or)?d|api[_-]?key|authorization|cookie|session[_-]?id|signature)"
-_CREDENTIALS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"(://)[^/@\s\"]{1,300}(?=@)",
-        rf"({_NAME}\"\s*:\s*\")(?:[^\"\\]|\\.)+",  # in JSON
-        rf"({_NAME}\\\"\s*:\s*\\\")[^\"]+(?=\\\")",  # in JSON within a string
-        rf"({_NAME}=)[^&;\s\"'<>#\\]+",  # in an address or a form
-        r"(\b(?:cookie|authorization): )[^\r\n\"]+",  # in a header that the page repeats
-        r"(\bBearer )[\w.~+/=-]{8,}",
-    )
-]
 
 
 async def masker(page: Page | None, profile: str, hide: Hide) -> Hide:
     """Adds to `hide` the cookies of the hosts that a page has asked, and whatever is named like a credential."""
     cookies: set[str] = set()
-    if page and page.sees_traffic:
+    if page and page.capabilities.reports_traffic:
         hosts = {f".{_host(one.url)}" for one in page.activity.requests.values()} | {
             f".{_host(page.activity.url)}"
         }
@@ -42,10 +30,7 @@ async def masker(page: Page | None, profile: str, hide: Hide) -> Hide:
     def mask(text: str) -> str:
         for value in longest_first:
             text = text.replace(value, MASK)
-        text = hide(text)
-        for pattern in _CREDENTIALS:
-            text = pattern.sub(rf"\1{MASK}", text)
-        return text
+        return hide_credentials(hide(text))
 
     return mask
 
@@ -55,7 +40,7 @@ def _host(url: str) -> str:
 
 
 def request_line(request: Event, mask: Hide) -> str:
-    outcome = [str(request.status)] * bool(request.status)
+    outcome = [str(request.status)] if request.status else []
     if request.error:
         outcome.append(f"failed {quote(request.error, 100)}")
     elif not request.done:

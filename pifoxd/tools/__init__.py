@@ -3,7 +3,23 @@
 import functools
 from typing import Any
 
-from pifoxd.tools import actions, admin, cookies, extract, pages, pictures, script, traffic, web, youtube  # noqa: F401
+from pifoxd.tools import (  # noqa: F401
+    actions,
+    admin,
+    console,
+    cookies,
+    downloads,
+    extract,
+    links,
+    network,
+    pages,
+    pictures,
+    script,
+    traces,
+    viewport,
+    web,
+    youtube,
+)
 from pifoxd.tools.registry import TOOLS
 
 

@@ -1,19 +1,56 @@
 """Acting on a page. Click, type and scroll are `camofox_act` with one step or two."""
 
+from collections.abc import Awaitable, Callable
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from pifoxd.browser.base import Asked, Moved
-from pifoxd.errors import ToolError
-from pifoxd.tabs import acting, looking, steps
-from pifoxd.tabs.hand import Hand
-from pifoxd.tabs.looking import Seen
-from pifoxd.tabs.steps import Step
+from pifoxd.browser import loading
+from pifoxd.browser.errors import DialogOpen, DocumentGone
+from pifoxd.browser.interface import Page
+from pifoxd.common.errors import ToolError
+from pifoxd.common.quote import quote
+from pifoxd.tabs import report
+from pifoxd.tabs.input import (
+    dialogs,
+    history,
+    keyboard,
+    mouse,
+    scrolling,
+    selecting,
+    steps,
+    uploading,
+    waiting,
+    wording,
+)
+from pifoxd.tabs.input.context import Context
+from pifoxd.tabs.input.outcomes import Outcome
+from pifoxd.tabs.input.steps import Action, Step
+from pifoxd.tabs.report import PageInfo
 from pifoxd.tools.call import Call
 from pifoxd.tools.registry import Reply, TabArgs, tool
 
 MAX_STEPS = 200
+_STEPS: dict[Action, Callable[[Context, Step], Awaitable[Outcome]]] = {
+    "click": mouse.click,
+    "double_click": mouse.click,
+    "right_click": mouse.click,
+    "check": mouse.check,
+    "uncheck": mouse.check,
+    "hover": mouse.hover,
+    "drag": mouse.drag,
+    "scroll": scrolling.scroll,
+    "type": keyboard.type_text,
+    "press": keyboard.press,
+    "select": selecting.select,
+    "upload": uploading.upload,
+    "wait": waiting.wait,
+    "accept": dialogs.answer,
+    "dismiss": dialogs.answer,
+    "back": history.travel,
+    "forward": history.travel,
+    "reload": history.travel,
+}
 
 
 class Click(TabArgs):
@@ -41,54 +78,68 @@ def _need_target(args: Click) -> None:
         raise ToolError("invalid_arguments", "Give `ref` or `selector`.")
 
 
-async def _run(call: Call, plan: list[Step]) -> Reply[Seen]:
+async def _run(call: Call, plan: list[Step]) -> Reply[PageInfo]:
     steps.check(plan)
-    named = call.session.named_secrets
     for step in plan:
         if step.secret:
-            named.find(step.text)
+            call.stored_secrets.find(step.text)
     page = await call.page()
-    secrets = call.tabs.secrets
-    hand = Hand(call.tab, page, secrets, call.uploadable, named)
+    context = Context(
+        call.tab, page, call.delivery, call.session.passwords, call.stored_secrets, call.uploadable
+    )
     for number, step in enumerate(plan, 1):
+        context.is_last_step = number == len(plan)
         try:
-            call.did.append(secrets.hide_quoted(await acting.run(hand, step, last=number == len(plan))))
-        except (ToolError, Asked, Moved) as failure:
+            await _check_ready(page, step)
+            call.outcomes.append(await _STEPS[step.action](context, step))
+        except (ToolError, DialogOpen, DocumentGone) as failure:
             error = failure if isinstance(failure, ToolError) else failure.as_error()
-            error.message = secrets.hide_quoted(error.message)
             if len(plan) > 1:
                 error.message = f"Step {number} of {len(plan)} ({step.action}) failed: {error.message}"
                 error.details["step"] = number
-            if call.did or error.code in ("stale_ref", "timeout"):
+            if call.outcomes or error.code in ("stale_ref", "timeout"):
                 # So that the agent can go on without another look.
-                error.view = (await looking.report(call.tab, page, secrets))[0]
+                error.view, _ = await report.changes(call.tab, page)
             raise error from None
-    return Reply(*await looking.report(call.tab, page, secrets, [call.summary()]))
+    return Reply(*await report.changes(call.tab, page, [wording.summary(call.outcomes)]))
+
+
+async def _check_ready(page: Page, step: Step) -> None:
+    """Refuses a step while a dialog is open, and has input wait for a document that is on its way."""
+    if step.action in ("accept", "dismiss"):
+        return
+    if dialog := page.activity.dialog:
+        message = f"A dialog asks {quote(dialog.text, 200)}; answer with camofox_act: accept or dismiss."
+        raise ToolError("dialog_open", message)
+    if step.action not in ("wait", "back", "forward", "reload") and not await loading.arrival(page.activity):
+        raise ToolError("timeout", loading.still_loading(page.activity))
 
 
 @tool("camofox_click", "act")
-async def click(call: Call, args: Click) -> Reply[Seen]:
+async def click(call: Call, args: Click) -> Reply[PageInfo]:
     """Click an element, by ref or selector. Waits for the effect and gives what changed."""
     _need_target(args)
     return await _run(call, [Step("click", args.ref, args.selector)])
 
 
 @tool("camofox_type", "act")
-async def type_text(call: Call, args: Type) -> Reply[Seen]:
+async def type_text(call: Call, args: Type) -> Reply[PageInfo]:
     """Replace a field's text, by ref or selector. Gives what changed."""
     _need_target(args)
-    enter = [Step("press", text="Enter")] * args.press_enter
-    return await _run(call, [Step("type", args.ref, args.selector, args.text, secret=args.secret), *enter])
+    plan = [Step("type", args.ref, args.selector, args.text, secret=args.secret)]
+    if args.press_enter:
+        plan.append(Step("press", text="Enter"))
+    return await _run(call, plan)
 
 
 @tool("camofox_scroll", "move")
-async def scroll(call: Call, args: Scroll) -> Reply[Seen]:
+async def scroll(call: Call, args: Scroll) -> Reply[PageInfo]:
     """Scroll the page. Gives what came into view."""
     return await _run(call, [Step("scroll", text=args.direction, dy=args.amount)])
 
 
 @tool("camofox_act", "act", deadline=120)
-async def act(call: Call, args: Act) -> Reply[Seen]:
+async def act(call: Call, args: Act) -> Reply[PageInfo]:
     """Run steps in order, stopping at the first that fails, and give what changed. Prefer this to single
     calls: it fills and submits a whole form at once. accept and dismiss answer a confirm or prompt dialog."""
     return await _run(call, args.steps)

@@ -4,9 +4,9 @@ from typing import Any
 
 import msgspec
 
-from pifoxd.errors import ToolError
+from pifoxd.common.errors import ToolError
 from pifoxd.tools.call import Call
-from pifoxd.tools.registry import GROUPS, TOOLS, Args, Reply, tool
+from pifoxd.tools.registry import GROUPS, TOOLS, Args, Reply, Tool, tool
 
 
 class FindTools(Args):
@@ -30,10 +30,10 @@ class SwitchedOn(msgspec.Struct):
     groups: dict[str, str]
 
 
-@tool("pifox_status", "local")
+@tool("pifox_status", "local", page_text="none")
 async def status(call: Call, args: Args) -> Reply[Status]:
     """Say whether the shared browser is running, and who is using it."""
-    found = Status(**call.session.status())
+    found = Status(**call.services.status.describe(only=call.session))
     server = found.server
     facts = [server["state"], "adopted" if server["adopted"] else server["engine"]]
     if server["memory"]:
@@ -52,10 +52,18 @@ async def status(call: Call, args: Args) -> Reply[Status]:
     return Reply("\n".join(lines), found)
 
 
-@tool("pifox_shutdown", "move")
+@tool("pifox_shutdown", "move", page_text="none")
 async def shutdown(call: Call, args: Args) -> Reply[ShutDown]:
     """Close this session's tabs, and stop the browser unless others are using it. It restarts on next use."""
-    stopped, others = await call.session.shut_down()
+    services, session = call.services, call.session
+    for tab in session.tabs:
+        session.tabs.close(tab)
+    services.idle.leave(session)
+    others = [one.name for one in services.sessions if one is not session and (one.holds_pages or one.calls)]
+    server = services.supervisor.server
+    stopped = not others and not (server and server.adopted)
+    if not others:
+        await services.supervisor.stop("pifox_shutdown")
     if others:
         text = f"Closed this session's tabs. The browser stays up for: {', '.join(others[:20])}."
     else:
@@ -65,7 +73,7 @@ async def shutdown(call: Call, args: Args) -> Reply[ShutDown]:
     return Reply(text, ShutDown(stopped, others))
 
 
-@tool("pifox_tools", "local")
+@tool("pifox_tools", "local", page_text="none")
 async def find_tools(call: Call, args: FindTools) -> Reply[SwitchedOn]:
     """Find further browser tools and switch them on: console and network, downloads, links and images, data
     extraction, viewport, traces, YouTube transcripts. With no arguments, lists the groups."""
@@ -73,16 +81,21 @@ async def find_tools(call: Call, args: FindTools) -> Reply[SwitchedOn]:
     if args.group and args.group not in GROUPS:
         raise ToolError("invalid_arguments", f"`group` must be one of {', '.join(GROUPS)}.")
     words = [word.removesuffix("s") for word in args.query.lower().split() if len(word) > 2]
-    scores = {
-        one: (one.group == args.group) * 100
-        + sum(3 * (word in f"{one.name} {one.group}") + (word in one.description.lower()) for word in words)
-        for one in TOOLS.values()
-        if not one.listed
-    }
+    scores = {one: _score(one, args.group, words) for one in TOOLS.values() if not one.listed}
     found = [one for one, score in scores.items() if score and score * 2 >= max(scores.values())]
     call.session.switch_on(one.name for one in found)
     if found:
         text = "Switched on:\n" + "\n".join(f"{one.name}: {one.description}" for one in found)
     else:
-        text = "No tool matches. " * bool(args.query) + f"The groups are:\n{groups}"
+        text = f"No tool matches. The groups are:\n{groups}" if args.query else f"The groups are:\n{groups}"
     return Reply(text, SwitchedOn([one.name for one in found], GROUPS))
+
+
+def _score(candidate: Tool, group: str, words: list[str]) -> int:
+    score = 100 if candidate.group == group else 0
+    for word in words:
+        if word in f"{candidate.name} {candidate.group}":
+            score += 3
+        if word in candidate.description.lower():
+            score += 1
+    return score

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from pifoxd.logins import importing
-from pifoxd.logins.importing import Imported
+from pifoxd.profiles import importing
+from pifoxd.profiles.importing import Imported
 from pifoxd.tools.call import Call
 from pifoxd.tools.registry import Args, Reply, tool
 
@@ -15,9 +15,10 @@ class ImportCookies(Args):
     domain_suffix: Annotated[str | None, Meta(description="Only this domain and its subdomains")] = None
 
 
-@tool("camofox_import_cookies", "move", deadline=300)
+@tool("camofox_import_cookies", "move", deadline=300, page_text="none")
 async def import_cookies(call: Call, args: ImportCookies) -> Reply[Imported]:
     """Sign in with a cookies.txt or JSON cookie export. The login is kept."""
-    path = importing.find(call, args.cookies_path)
+    path = importing.find(args.cookies_path, call.cwd)
     importing.refuse_profiles(call.settings.home, path)
-    return Reply(*await importing.apply(call, await importing.read(path, args.domain_suffix)))
+    found = await importing.read(path, args.domain_suffix)
+    return Reply(*await importing.apply(found, call.session.profile, call.browser))

@@ -5,8 +5,8 @@ from typing import Annotated, Generic, NamedTuple, TypeVar
 
 from msgspec import Meta
 
-from pifoxd.errors import ToolError
-from pifoxd.page.quote import fence
+from pifoxd.common.errors import ToolError
+from pifoxd.common.quote import fence
 from pifoxd.tools.registry import TabArgs
 
 T = TypeVar("T")
@@ -38,7 +38,8 @@ def listing(
     end = offset
     while end < len(found) and ((room := room - len(found[end][0].encode()) - 1) >= 0 or end == offset):
         end += 1
-    lines = [f"{what}: {len(found) or 'none'}{' matching' * bool(words)}."]
+    count = len(found) or "none"
+    lines = [f"{what}: {count} matching." if words else f"{what}: {count}."]
     if found:
         lines.append(fence("\n".join(line for line, _ in found[offset:end])))
     if rest := len(found) - end:

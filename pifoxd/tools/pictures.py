@@ -8,10 +8,10 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from pifoxd import files
-from pifoxd.browser.base import Page
-from pifoxd.errors import ToolError
-from pifoxd.tabs import aiming, looking
+from pifoxd.browser.interface import Page
+from pifoxd.common import files
+from pifoxd.common.errors import ToolError
+from pifoxd.tabs import aim, locate, report
 from pifoxd.tools.call import Call
 from pifoxd.tools.registry import Reply, TabArgs, tool
 
@@ -57,7 +57,7 @@ async def screenshot(call: Call, args: Screenshot) -> Reply[Pictures]:
     """Take a picture of a tab's viewport, one element, or the whole page."""
     if args.ref and args.full_page:
         raise ToolError("invalid_arguments", "Give `ref` or `fullPage`, not both.")
-    target = call.path(args.save_path, "savePath") if args.save_path else None
+    target = files.given_path(args.save_path, call.cwd, "savePath") if args.save_path else None
     if target:
         _check_target(target)
     jpeg = bool(target and target.suffix.lower() != ".png")
@@ -78,10 +78,7 @@ async def screenshot(call: Call, args: Screenshot) -> Reply[Pictures]:
         if n < SHOWN_TILES:
             images.append(("image/jpeg" if jpeg else "image/png", image))
 
-    lines = [
-        f"{one.width}x{one.height} at ({one.x}, {one.y})" + f", saved to {one.path}" * bool(one.path)
-        for one in tiles
-    ]
+    lines = list(map(_tile_line, tiles))
     if len(tiles) == 1:
         said = [f"Screenshot of tab {call.tab.id}: {lines[0]}."]
     else:
@@ -89,14 +86,12 @@ async def screenshot(call: Call, args: Screenshot) -> Reply[Pictures]:
             f"Screenshot of tab {call.tab.id} in {len(tiles)} tiles; the first {len(images)} are shown:",
             *lines,
         ]
-    return Reply(
-        looking.words(call.tab, page, call.tabs.secrets, said)[0], Pictures(call.tab.id, tiles), images
-    )
+    return Reply(report.without_view(call.tab, page, said)[0], Pictures(call.tab.id, tiles), images)
 
 
 async def _tiles(call: Call, page: Page, args: Screenshot) -> list[Tile]:
     box = (
-        await aiming.box(call.tab, page, await aiming.resolve(call.tab, page, args.ref, None))
+        await aim.box(call.tab, page, await locate.resolve(call.tab, page, args.ref, None))
         if args.ref
         else None
     )
@@ -115,6 +110,11 @@ async def _tiles(call: Call, page: Page, args: Screenshot) -> list[Tile]:
         for y in range(0, height, MAX_SIDE)
         for x in range(0, width, MAX_SIDE)
     ]
+
+
+def _tile_line(tile: Tile) -> str:
+    place = f"{tile.width}x{tile.height} at ({tile.x}, {tile.y})"
+    return f"{place}, saved to {tile.path}" if tile.path else place
 
 
 def _numbered(path: Path, n: int, count: int) -> Path:

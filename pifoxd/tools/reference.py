@@ -45,7 +45,7 @@ def _entry(tool: Tool) -> Iterator[str]:
     yield _plain(tool.description)
     if rows := list(_arguments(flat(tool.args))):
         yield "\n".join(["| Argument | Type | Default | Meaning |", "|---|---|---|---|", *rows])
-    deadline = f"; deadline {tool.deadline:g} s" * (tool.effect != "local")
+    deadline = "" if tool.effect == "local" else f"; deadline {tool.deadline:g} s"
     fields = ", ".join(f"`{name}`" for name in flat(tool.result)["properties"])
     yield f"{_EFFECTS[tool.effect]}{deadline}. Structured result: {fields}."
 

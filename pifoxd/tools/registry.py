@@ -9,8 +9,8 @@ from typing import Annotated, Any, Generic, Literal, TypeVar, get_args
 import msgspec
 from msgspec import Meta
 
-from pifoxd.config import suggest
-from pifoxd.errors import ToolError
+from pifoxd.common.config import suggest
+from pifoxd.common.errors import ToolError
 from pifoxd.tools.schema import flat
 
 R = TypeVar("R")
@@ -20,6 +20,9 @@ DEFAULT = "default"
 # `local` never needs the browser, and is not activity. `read` is safe to repeat. `move` changes what the
 # browser shows or holds. `act` may change the world.
 Effect = Literal["local", "read", "move", "act"]
+# Where a result has text from the session's pages, which may echo a password that it typed: in quotes and
+# addresses, anywhere, or nowhere.
+PageText = Literal["quoted", "prose", "none"]
 
 
 class Args(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=True):
@@ -39,6 +42,7 @@ class Reply(Generic[R]):
     text: str
     data: R
     images: Sequence[tuple[str, bytes]] = ()  # each with its media type
+    verbatim: str = ""  # A script's own result, to follow `text`. Neither it nor `data` is masked.
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Tool:
     group: str
     effect: Effect
     deadline: float
+    page_text: PageText
     handler: Callable[..., Awaitable[Reply[Any]]]
     args: type[Args]
     result: type
@@ -104,13 +109,15 @@ GROUPS: dict[str, str] = {}  # what each group beyond the default is for, in a f
 _fields = functools.cache(msgspec.structs.fields)
 
 
-def tool(name: str, effect: Effect, *, group: str = DEFAULT, deadline: float = 30) -> Callable[[H], H]:
+def tool(
+    name: str, effect: Effect, *, group: str = DEFAULT, deadline: float = 30, page_text: PageText = "quoted"
+) -> Callable[[H], H]:
     """Declares `async def handler(call: Call, args: SomeArgs) -> Reply[SomeResult]`; its docstring describes it."""
 
     def declare(handler: H) -> H:
         hints = handler.__annotations__
         TOOLS[name] = Tool(
-            name, group, effect, deadline, handler, hints["args"], get_args(hints["return"])[0]
+            name, group, effect, deadline, page_text, handler, hints["args"], get_args(hints["return"])[0]
         )
         return handler
 

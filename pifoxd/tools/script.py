@@ -6,10 +6,11 @@ import msgspec
 import trio
 from msgspec import Meta
 
-from pifoxd.browser.base import Asked, Moved
-from pifoxd.errors import ToolError
-from pifoxd.page.quote import fence, quote
-from pifoxd.tabs import loading, looking
+from pifoxd.browser import loading
+from pifoxd.browser.errors import DialogOpen, DocumentGone
+from pifoxd.common.errors import ToolError
+from pifoxd.common.quote import fence, quote
+from pifoxd.tabs import report
 from pifoxd.tools.call import Call
 from pifoxd.tools.registry import Reply, TabArgs, tool
 
@@ -37,26 +38,26 @@ async def evaluate(call: Call, args: Evaluate) -> Reply[Evaluated]:
     JSON, with {"$type": …} for what JSON cannot hold."""
     page, tab = await call.page(), call.tab
     if page.activity.dialog:
-        raise Asked
+        raise DialogOpen
     if not await loading.arrival(page.activity):
         raise ToolError("timeout", loading.still_loading(page.activity))
-    tab.sent = True
+    call.delivery.sent = True
     answer, said = Answer({"$type": "undefined"}), []
     try:
         with trio.fail_after(args.timeout / 1000):
-            answer = await page.snippet(Answer, "evaluate", args.expression, MAX_RESULT, own_world=False)
+            answer = await page.task(Answer, "evaluate", args.expression, MAX_RESULT, own_world=False)
     except trio.TooSlowError:
-        tab.suspect = True
+        tab.may_hang = True
         message = f"The script did not finish in {args.timeout} ms and may still run; the tab is kept."
         raise ToolError("timeout", message) from None
-    except Asked:
+    except DialogOpen:
         said = ["The script is waiting on a dialog, so it has no result."]
-    except Moved:
+    except DocumentGone:
         said = ["The page navigated while the script ran, so it has no result."]
     if answer.error is not None:
         raise ToolError(
             "script_error", f"The script threw {quote(answer.error, 1000)}; mend it and run it again."
         )
-    notes = looking.words(tab, page, call.tabs.secrets, said)[0]
+    notes = report.without_view(tab, page, said)[0]
     shown = "" if said else fence(msgspec.json.encode(answer.value).decode())
-    return Reply(f"{notes}\n{shown}".strip(), Evaluated(tab.id, answer.value))
+    return Reply(notes, Evaluated(tab.id, answer.value), verbatim=shown)

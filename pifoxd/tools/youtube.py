@@ -8,10 +8,11 @@ from weakref import WeakKeyDictionary
 import msgspec
 from msgspec import Meta
 
-from pifoxd import wire
-from pifoxd.errors import ToolError
-from pifoxd.page.quote import address, quote
-from pifoxd.tabs import loading, urls
+from pifoxd.browser import loading
+from pifoxd.common import framing
+from pifoxd.common.errors import ToolError
+from pifoxd.common.quote import address, quote
+from pifoxd.policy import urls
 from pifoxd.tabs.tabs import Tabs
 from pifoxd.tools.call import Call
 from pifoxd.tools.listing import Offset, Query, listing
@@ -96,7 +97,7 @@ def watch_page(text: str) -> str:
 
 def passages(body: str) -> list[Passage]:
     try:
-        cues = wire.decode(body, Track).events
+        cues = framing.decode(body, Track).events
     except msgspec.MsgspecError:
         raise ToolError(
             "unavailable", "The captions came in an unknown format; read the page instead."
@@ -120,7 +121,7 @@ def _clock(seconds: int) -> str:
 async def _captions(call: Call, url: str, language: str) -> Captions:
     async with call.scratch() as page:
         await loading.load(page, url)
-        found = await page.snippet(Captions, "captions", language, PLAYER_MS, own_world=False)
+        found = await page.task(Captions, "captions", language, PLAYER_MS, own_world=False)
         landed = address(page.activity.url)
     if found.body:
         return found
@@ -145,7 +146,7 @@ def _codes(found: Captions) -> str:
     return quote(", ".join(found.languages), 300)
 
 
-@tool("camofox_youtube_transcript", "read", group="youtube", deadline=60)
+@tool("camofox_youtube_transcript", "read", group="youtube", deadline=60, page_text="none")
 async def transcript(call: Call, args: Video) -> Reply[Transcript]:
     """Give the transcript of a YouTube video, in passages with their times. Captions that people wrote come
     before automatic ones."""
@@ -156,8 +157,11 @@ async def transcript(call: Call, args: Video) -> Reply[Transcript]:
         _last[call.tabs] = (url, args.language, call.session.profile), found
     rows = [(f"{_clock(one.seconds)} {quote(one.text)}", one) for one in passages(found.body)]
     text, shown, total, next_offset = listing("Passages", rows, args.query, args.offset, BYTES)
-    head = f"{quote(found.title, 200)} in {quote(found.language, 20)}" + " (automatic)" * found.automatic
-    head += f", of {_codes(found)}" * (len(found.languages) > 1)
+    head = f"{quote(found.title, 200)} in {quote(found.language, 20)}"
+    if found.automatic:
+        head += " (automatic)"
+    if len(found.languages) > 1:
+        head += f", of {_codes(found)}"
     data = Transcript(
         found.title, found.language, found.automatic, found.languages, shown, total, next_offset
     )

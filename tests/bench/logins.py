@@ -5,7 +5,7 @@ import sys
 import time
 from contextlib import closing
 
-from pifoxd.logins import profiles
+from pifoxd.profiles import folders
 from tests.rig import ENGINE, Home, Site, Tab, wait_for
 
 COOKIES = 30_000
@@ -24,7 +24,7 @@ def seconds(work):
 
 
 def to_disk(home, tab, label):
-    folder = profiles.folder(home.path, "pi")
+    folder = folders.folder(home.path, "pi")
 
     def once(script, number):
         time.sleep(number * 0.07)  # so that changes fall all over the saver's period

@@ -20,7 +20,7 @@ from statistics import mean, median
 import trafilatura
 import wcxb_data as wcxb
 
-from pifoxd.web import mainpart
+from pifoxd.markdown import mainpart
 
 FOLDS = 5
 NEW_SITES = "sites that dev lacks"

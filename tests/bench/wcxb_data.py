@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
-from pifoxd.web import html
-from pifoxd.web.document import join
+from pifoxd.markdown import html
+from pifoxd.markdown.document import join
 
 FENCED = re.compile(r"^([ >]*)(`{3,})[^`\n]*\n(.*?)\n[ >]*\2 *$", re.MULTILINE | re.DOTALL)
 TARGET = r"\((?:\\.|[^\s()\\])*(?: \"(?:\\.|[^\"\\])*\")?\)"

@@ -1,7 +1,7 @@
 """Train the main-part model on WCXB's dev split, or cross-validate it by site.
 
 pip install lightgbm scikit-learn
-python tests/bench/wcxb_train.py WCXB            # writes pifoxd/web/mainpart.json
+python tests/bench/wcxb_train.py WCXB            # writes pifoxd/markdown/mainpart.json
 python tests/bench/wcxb_train.py WCXB --folds 5  # prints figures for pages of unseen sites
 """
 
@@ -17,7 +17,7 @@ import wcxb_data as wcxb
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from pifoxd.web import features, html, mainpart
+from pifoxd.markdown import features, html, mainpart
 
 MIN_SITES = 20  # A word must be this common, so that no weight serves a single site.
 TREES = {"n": 40, "num_leaves": 24, "learning_rate": 0.22, "min_data_in_leaf": 150, "extra_trees": True}

@@ -1,6 +1,6 @@
 """Who is signed in to the `shop` fixture, in a page and on disk."""
 
-from pifoxd.logins import profiles
+from pifoxd.profiles import folders
 from tests.rig import Tab, wait_for
 
 
@@ -17,7 +17,7 @@ def signed(user):
 
 
 def on_disk(home, profile):
-    found = profiles.read(profiles.folder(home.path, profile))
+    found = folders.read(folders.folder(home.path, profile))
     items = [item for one in found.origins for item in one["localStorage"]]
     return {one["name"]: one["value"] for one in found.cookies + items}
 

@@ -5,9 +5,9 @@ import os
 
 import pytest
 
-from pifoxd import config
-from pifoxd.browser.base import Refused
-from pifoxd.errors import ToolError
+from pifoxd.browser.errors import BrowserRefused
+from pifoxd.common import config
+from pifoxd.common.errors import ToolError
 from pifoxd.supervisor import adopt
 from tests.rig import Site, Tab, alive, free_port, wait_for
 from tests.stock_server import StockServer
@@ -65,7 +65,7 @@ async def test_cookies_go_in_batches_under_the_api_key(guarded, tmp_path, nurser
     ]
     async with await find(tmp_path, nursery, url=guarded.url, **KEYS) as server:
         await server.browser.add_cookies("a/b", cookies)
-        with pytest.raises(Refused):
+        with pytest.raises(BrowserRefused):
             await server.browser.add_cookies("a/b", [cookies[0] | {"expires": -5}])
     rows = [json.loads(line) for line in guarded.log().splitlines() if "cookies imported" in line]
     assert sum(row["count"] for row in rows if row["userId"] == "a/b") == 1200

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pifoxd.tabs.aiming import LEASE_MS
+from pifoxd.tabs.aim import LEASE_MS
 from tests.rig import CAMOUFOX, Tab, Wire, wait_for
 
 COUNTER = "<button onclick='this.append(`+`)'>Count</button>"

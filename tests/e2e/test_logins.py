@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from pifoxctl import ToolFailed
-from pifoxd.logins import profiles
+from pifoxd.profiles import folders
 from tests.e2e.shop import on_disk, saved, signed, who
 from tests.rig import Tab, alive, wait_for
 
@@ -139,7 +139,7 @@ def test_an_idle_stop_keeps_a_login_and_damage_is_set_aside(new_home, backend, s
     assert who(client, shop("/who")) == signed("ann")
     idle()
 
-    folder = profiles.folder(home.path, "pi")
+    folder = folders.folder(home.path, "pi")
     files = [folder / "cookies.json", *folder.glob("storage/*")]
     assert [json.loads(path.read_text()).keys() - {"version", "profile"} for path in files] == [
         {"cookies"},
@@ -198,13 +198,13 @@ def test_nothing_crosses_between_profiles(home, profile, shop, tmp_path, fails):
     listed = home.ctl("profiles").stdout
     assert profile in listed and "throwaway" not in listed
 
-    (tmp_path / "link").symlink_to(profiles.folder(home.path, profile) / "cookies.json")
+    (tmp_path / "link").symlink_to(folders.folder(home.path, profile) / "cookies.json")
     with fails("blocked", "only a person"):
         other.call("camofox_import_cookies", cookiesPath=str(tmp_path / "link"))
     assert home.ctl("cookies", "import", file, "--profile", other.profile).returncode == 0
     assert who(other, shop("/who")) == signed("ann")
 
     assert home.ctl("profiles", "delete", profile).returncode == 0
-    assert not profiles.folder(home.path, profile).exists()
+    assert not folders.folder(home.path, profile).exists()
     assert (who(first, shop("/who")), who(other, shop("/who"))) == (("", None), signed("ann"))
     assert "no profile" in home.ctl("profiles", "delete", "../..").stderr

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from pifoxctl import ToolFailed
-from pifoxd.tabs.loading import LOAD_REQUEST_SECONDS
+from pifoxd.browser.loading import LOAD_REQUEST_SECONDS
 from tests.rig import Wire
 
 everywhere = pytest.mark.also("firefox", "stock")

@@ -11,7 +11,7 @@ import pytest
 
 from pifoxctl.forms import FORMS
 from pifoxctl.main import COMMANDS
-from pifoxd import config
+from pifoxd.common import config
 from pifoxd.sessions import store
 from tests.rig import ROOT
 
@@ -66,9 +66,11 @@ def test_adding_a_tool(code, new_home, site):
     around = """
 import msgspec
 from pifoxd.main import main
-from pifoxd.page.quote import quote
+from pifoxd.common.quote import quote
 from pifoxd.tools.call import Call
-from pifoxd.tools.registry import Reply, TabArgs, tool
+from pifoxd.tools.registry import Reply
+from pifoxd.tools.registry import TabArgs
+from pifoxd.tools.registry import tool
 Title = msgspec.defstruct("Title", [("title", str)])
 {}
 main()"""

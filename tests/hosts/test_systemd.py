@@ -128,7 +128,7 @@ def test_socket_activation(user, node, site, tmp_path):
         try:
             notify.bind(f"{user.path}/notify")
             notify.settimeout(30)
-            wait_for(user.socket.exists)
+            assert "Listening on" in service.stderr.readline()  # The socket exists a moment before that.
             with user.client() as client:
                 assert client.status()["daemon"]["pid"] == service.pid
                 assert "STATUS=Browser stopped" in hear("READY=1")

@@ -8,7 +8,7 @@ import time
 import pytest
 
 import pifoxctl
-from pifoxd.upgrade import QUIET_SECONDS
+from pifoxd.lifecycle import QUIET_SECONDS
 from tests.rig import ROOT, wait_for
 
 
@@ -23,8 +23,8 @@ def installed(new_home, tmp_path):
     home.env["PYTHONPATH"] = str(tmp_path)
 
     def install(version):
-        file = tmp_path / "pifoxctl" / "__init__.py"
-        file.write_text(re.sub(r'__version__ = ".*"', f'__version__ = "{version}"', file.read_text()))
+        file = tmp_path / "pifoxd/common/protocol.py"
+        file.write_text(re.sub(r'VERSION = ".*"', f'VERSION = "{version}"', file.read_text()))
         compileall.compile_file(file, force=True, quiet=1)
 
     return home, install

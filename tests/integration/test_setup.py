@@ -17,8 +17,8 @@ import pytest
 import trio
 
 from pifoxctl.commands.setup import Bar
-from pifoxd import config
-from pifoxd.errors import ToolError
+from pifoxd.common import config
+from pifoxd.common.errors import ToolError
 from pifoxd.supervisor.setup import Progress, ensure, find, layout, pins
 
 PAYLOAD = random.Random(0).randbytes(300_000)

@@ -13,7 +13,7 @@ from itertools import count, cycle, islice, product
 import psutil
 
 from pifoxctl import PifoxError
-from pifoxd.sessions.sessions import TRIM_SECONDS
+from pifoxd.sessions.housekeeping import TRIM_SECONDS
 from pifoxd.tools import TOOLS
 from tests.rig import ENGINE, PAGE_PROCESS, ROOT, Home, Site, alive, wait_for
 from tests.soak.desk import Desk

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from pifoxd import config
+from pifoxd.common import config
 
 KEYS = [field.name for field in msgspec.structs.fields(config.Settings)]
 CLEAN = '# café\nengine = "chromium"\nport = 9400\nkeep_alive = true\nallow_hosts = ["a.test", "*.b.test"]\n'
@@ -25,7 +25,7 @@ def load(tmp_path):
 def test_defaults_need_no_file(tmp_path):
     settings = config.load({"PIFOX_HOME": str(tmp_path / "new"), "XDG_CACHE_HOME": "/c"}).settings
     assert (settings.socket, settings.cache) == (tmp_path / "new/pifoxd.sock", Path("/c/pifox"))
-    assert (settings.engine, settings.humanize, settings.idle_shutdown_ms) == ("camoufox", 0.4, 600_000)
+    assert (settings.engine, settings.humanize, settings.idle_shutdown_ms) == ("camoufox", 0, 600_000)
 
 
 def test_the_environment_beats_the_file_unless_it_is_empty(load):

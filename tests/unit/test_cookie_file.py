@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pifoxd.errors import ToolError
-from pifoxd.logins import cookie_file
-from pifoxd.logins.cookie_file import parse
+from pifoxd.common.errors import ToolError
+from pifoxd.profiles import cookie_file
+from pifoxd.profiles.cookie_file import parse
 
 LATER = 4_102_444_800  # the year 2100
 CLEAN = (

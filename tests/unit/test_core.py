@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from pifoxd import files, logs, wire
-from pifoxd.errors import ToolError
+from pifoxd.common import files, framing, logs
+from pifoxd.common.errors import ToolError
+from pifoxd.policy import urls
 from pifoxd.rpc import messages
 from pifoxd.sessions import store
 from pifoxd.supervisor.states import FAILED_SECONDS, MAX_FAILURES, Event, Machine, State
-from pifoxd.tabs import steps, urls
+from pifoxd.tabs.input import steps
 from pifoxd.tabs.tab import SavedTab
 
 JSON = st.recursive(
@@ -28,14 +29,14 @@ JSON = st.recursive(
 
 @given(st.lists(st.text("ab\n", max_size=12).map(str.encode)))
 def test_lines_do_not_depend_on_how_bytes_arrive(chunks):
-    lines = wire.Lines(5)
+    lines = framing.Lines(5)
     found = [line for chunk in [*chunks, b"\n"] for line in lines.feed(chunk)]
     assert found == [line if len(line) <= 5 else None for line in b"".join(chunks).split(b"\n")]
 
 
 @given(st.lists(st.sampled_from(["\ud83d", "\ude00", "\\", "ud83d", "é"])).map("".join))
 def test_half_an_emoji_becomes_a_replacement_character(text):
-    assert wire.decode(json.dumps(text), str) == text.encode("utf-16", "surrogatepass").decode(
+    assert framing.decode(json.dumps(text), str) == text.encode("utf-16", "surrogatepass").decode(
         "utf-16", "replace"
     )
 

@@ -6,16 +6,17 @@ import pytest
 import trio
 import trio.testing
 
-from pifoxd.browser.base import Refused
-from pifoxd.browser.driver import Driver
+from pifoxd.backends.driver.browser import Driver
+from pifoxd.browser.errors import BrowserRefused
+from pifoxd.policy.rules import Rules
 
 
 @pytest.fixture
-def driver(nursery):
+def driver(nursery, tmp_path):
     def make(*answers):
         """Each request for a page gets the next answer, as (seconds, reply)."""
         ours, theirs = trio.testing.memory_stream_pair()
-        made, answers = Driver(ours, nursery, "chromium"), iter(answers)
+        made, answers = Driver(ours, nursery, "chromium", Rules((), (), ()), tmp_path), iter(answers)
         made.closed = []
 
         async def answer(number, seconds, reply):
@@ -44,7 +45,7 @@ NEVER, FAILS, OPENS = (1e9, {}), (0, {"error": "no such context"}), (0, {"result
 async def test_it_is_asked_again(autojump_clock, driver, first, spare):
     browser = driver(first, OPENS)
     if spare:
-        browser.rest("pi")
+        browser.prepare("pi")
     with trio.fail_after(6):
         assert await browser.open("pi") is browser.pages[7]
 
@@ -61,6 +62,6 @@ async def test_the_cause_is_given_in_time_and_the_next_call_tries_afresh(
     autojump_clock, driver, answer, cause
 ):
     browser = driver(answer, answer, answer, OPENS)
-    with trio.fail_after(45), pytest.raises(Refused, match=cause):
+    with trio.fail_after(45), pytest.raises(BrowserRefused, match=cause):
         await browser.open("pi")
     assert await browser.open("pi") and browser.error is None

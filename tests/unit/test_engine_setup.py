@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from pifoxctl import hosts
-from pifoxd import config
-from pifoxd.errors import ToolError
+from pifoxd.common import config
+from pifoxd.common.errors import ToolError
 from pifoxd.supervisor import child
 from pifoxd.supervisor.setup import Install, engine, layout, mends, snap
 

@@ -5,10 +5,10 @@ import trio.testing
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pifoxd.browser.base import Gone
-from pifoxd.browser.link import Waiter
-from pifoxd.browser.mouse_queue import MouseQueue
-from pifoxd.changes import Changes
+from pifoxd.backends.driver.link import Waiter
+from pifoxd.backends.driver.mouse_queue import MouseQueue
+from pifoxd.browser.errors import PageLost
+from pifoxd.common.changes import Changes
 
 
 class Engine(Changes):
@@ -52,7 +52,7 @@ class Page:
 
     def check_ready(self):
         if self._engine.ended:
-            raise Gone
+            raise PageLost
 
     def dismiss_for_others(self):
         return self._engine.apply("dismiss")
@@ -81,7 +81,7 @@ def test_input_is_delivered_while_its_call_lasts_or_never(clicks):
                 returned[number] = trio.current_time()
             except trio.TooSlowError:
                 gave_up.append(patience)
-            except Gone:
+            except PageLost:
                 pass
 
         async with trio.open_nursery() as nursery:

@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pifoxd.errors import ToolError
-from pifoxd.page import render, values
-from pifoxd.page.items import Item, outline
-from pifoxd.page.quote import address, fence, quote
-from pifoxd.page.view import View
-from pifoxd.tabs.secrets import Secrets
+from pifoxd.common.errors import ToolError
+from pifoxd.common.quote import address, fence, quote
+from pifoxd.policy.masking import Masker
+from pifoxd.snapshot import render, values
+from pifoxd.snapshot.items import Item, outline
+from pifoxd.snapshot.view import View
 
 ROOM = 11_000
 TRICKS = [
@@ -193,7 +193,7 @@ def test_any_change_fits_and_another_document_voids_all_refs(first, second):
 
 
 def test_masking_a_short_password_does_not_burst_the_budget():
-    secrets, rows = Secrets(), '"a test of a test"\n' * 600
+    secrets, rows = Masker(), '"a test of a test"\n' * 600
     secrets.add("test")
     masked = secrets.hide_quoted(rows)
     assert "test" not in masked

@@ -10,7 +10,7 @@ from pifoxctl import PifoxError, settings, terminal
 from pifoxctl.arguments import UsageError, parse
 from pifoxctl.connection import Lines
 from pifoxctl.forms import target
-from pifoxd import config
+from pifoxd.common import config
 
 USAGE = "type TARGET [TEXT] [--enter] [--tab=TAB]"
 

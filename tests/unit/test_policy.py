@@ -12,18 +12,18 @@ import trio
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pifoxd import logs
 from pifoxd.browser.activity import Event
-from pifoxd.config import Secret, Settings
-from pifoxd.errors import ToolError
-from pifoxd.policy import hosts
-from pifoxd.policy.guard import Guard
-from pifoxd.policy.hosts import METADATA_NETWORKS, Rules
-from pifoxd.policy.limits import demand
-from pifoxd.policy.named import Named
+from pifoxd.browser.host_guard import HostGuard
+from pifoxd.common import hosts, logs
+from pifoxd.common.config import Secret, Settings
+from pifoxd.common.errors import ToolError
+from pifoxd.common.hosts import METADATA_NETWORKS
+from pifoxd.policy.limits import require_enforced
+from pifoxd.policy.masking import MASK, Masker
+from pifoxd.policy.rules import Rules
+from pifoxd.policy.stored_secrets import StoredSecrets
+from pifoxd.policy.urls import web_address
 from pifoxd.sessions.grants import Grants
-from pifoxd.tabs.secrets import MASK, Secrets
-from pifoxd.tabs.urls import web_address
 
 DEFAULT = Rules((), (), METADATA_NETWORKS)
 
@@ -114,11 +114,11 @@ def test_an_allow_list_lets_no_odd_address_through(text):
 
 
 def test_the_guard_objects_to_the_address_behind_a_name():
-    guard = Guard(DEFAULT)
+    guard = HostGuard(DEFAULT)
     assert not guard.objects_to("reached", Event(url="http://a.test", text="192.0.2.1"))
     assert not guard.objects_to("request", Event(url="mailto:a@a.test", main=True))
     assert guard.objects_to("reached", Event(url="http://b.test", text="169.254.169.254"))
-    assert Guard(DEFAULT).objects_to("navigated", Event(url="file:///etc/passwd"))
+    assert HostGuard(DEFAULT).objects_to("navigated", Event(url="file:///etc/passwd"))
 
 
 @pytest.mark.parametrize(
@@ -135,10 +135,10 @@ def test_the_guard_objects_to_the_address_behind_a_name():
 )
 def test_a_daemon_serves_only_clients_whose_limits_it_holds(held, wanted, served):
     if served:
-        demand(settings(**held), wanted)
+        require_enforced(settings(**held), wanted)
     else:
         with pytest.raises(ToolError, match=next(iter(wanted))):
-            demand(settings(**held), wanted)
+            require_enforced(settings(**held), wanted)
 
 
 async def test_grants(tmp_path, autojump_clock, monkeypatch):
@@ -191,7 +191,7 @@ async def test_grants(tmp_path, autojump_clock, monkeypatch):
     ],
 )
 def test_a_secret_is_released_only_on_its_site(site, own, foreign):
-    named = Named({"shop": Secret(site, "hush-hush")})
+    named = StoredSecrets({"shop": Secret(site, "hush-hush")})
     assert {named.release("shop", origin, masked=True) for origin in own.split()} == {"hush-hush"}
     for origin in foreign.split():
         with pytest.raises(ToolError, match="belongs to"):
@@ -200,7 +200,7 @@ def test_a_secret_is_released_only_on_its_site(site, own, foreign):
 
 @given(st.text("abc12 &<\"'\\/%+é😀.*", min_size=4, max_size=12).map("p{}w".format))
 def test_a_password_is_masked_in_its_usual_spellings(password):
-    secrets = Secrets()
+    secrets = Masker()
     secrets.add(password)
     for spell in str, quote, quote_plus, html.escape, lambda text: json.dumps(text)[1:-1]:
         assert secrets.hide(f"({spell(password)})") == f"({MASK})"
@@ -208,7 +208,7 @@ def test_a_password_is_masked_in_its_usual_spellings(password):
 
 
 def test_a_named_secret_is_masked_anywhere_in_a_value():
-    hide = Named({"shop": Secret("shop.test", "hush-hush")}).hide
+    hide = StoredSecrets({"shop": Secret("shop.test", "hush-hush")}).hide
     assert hide({"hush-hush": [1, base64.b64encode(b"hush-hush").decode()]}) == {MASK: [1, MASK]}
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pifoxd.errors import ToolError
+from pifoxd.common.errors import ToolError
 from pifoxd.tools import reference, youtube
 from tests.rig import ROOT
 

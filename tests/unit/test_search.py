@@ -10,12 +10,12 @@ from pathlib import Path
 import pytest
 import trio
 
-from pifoxd import config
-from pifoxd.errors import ToolError
-from pifoxd.web import search
-from pifoxd.web.pool import Pool
-from pifoxd.web.search import choice
-from pifoxd.web.search.base import Search
+from pifoxd.common import config
+from pifoxd.common.errors import ToolError
+from pifoxd.fetch import search
+from pifoxd.fetch.pool import Pool
+from pifoxd.fetch.search import choice
+from pifoxd.fetch.search.base import Search
 from tests.rig import Site, free_port, wait_for
 
 SEARX_SETTINGS = Path("/usr/share/doc/searx/examples/settings.yml")

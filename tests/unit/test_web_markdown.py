@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pifoxd.web import html, markup
-from pifoxd.web.document import join
+from pifoxd.markdown import html, markup
+from pifoxd.markdown.document import join
 
 URL = "https://site.test/docs/page.html"
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)

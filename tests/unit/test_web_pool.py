@@ -5,9 +5,10 @@ import sys
 import pytest
 import trio
 
-from pifoxd.errors import ToolError
-from pifoxd.web import pool, reader
-from pifoxd.web.jobs import Excerpt, Read, Source, View
+from pifoxd.common.errors import ToolError
+from pifoxd.fetch import pool, reader
+from pifoxd.fetch.jobs import Read, Source
+from pifoxd.markdown.excerpt import Excerpt, View
 
 JOB = Read(View(), Source("html", "https://site.test/", "<p>Hello"))
 

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pifoxd.errors import ToolError
-from pifoxd.web import html, plain, views, walls
-from pifoxd.web.document import Document, Part
-from pifoxd.web.jobs import View
+from pifoxd.common.errors import ToolError
+from pifoxd.markdown import html, plain, views
+from pifoxd.markdown.document import Document, Part
+from pifoxd.markdown.excerpt import View
+from pifoxd.policy import walls
 
 GUIDE = html.read(
     "<h1>Client guide</h1><p>Welcome.<h2 id=setup>Installing</h2><p>Use pip."

@@ -1,8 +1,15 @@
 // Data out of a page: its images, and the values that an agent names.
+import { checkedOf, describe, isSecret, valueIn } from './describe.js';
+import { query } from './find.js';
+import { nameOf, textOf } from './names.js';
+import { DOC, node } from './nodes.js';
+import { declaredRole, FIELDS } from './roles.js';
+import { squeeze } from './text.js';
+import { isShown } from './visibility.js';
 
 const MOST_RECORDS = 10000;
 
-function images() {
+export function images() {
   const shown = /** @type {HTMLImageElement[]} */ (query('img') ?? []).filter((el) => el.width > 2 && el.height > 2 && isShown(el));
   return shown.slice(0, MOST_RECORDS).map((el) => ({
     item: { ...describe(el), doc: DOC },
@@ -39,7 +46,7 @@ function reading(el, attribute) {
   if (attribute) return /^(href|src)$/.test(attribute) && typeof el[attribute] === 'string' ? el[attribute] : el.getAttribute(attribute);
   const role = declaredRole(el);
   if (checkedOf(el) !== null) return String(checkedOf(el));
-  if (FIELDS.has(role) || el.localName === 'select') return valueOf(el, role);
+  if (FIELDS.has(role) || el.localName === 'select') return valueIn(el, role);
   return squeeze(el.localName === 'meta' ? el.content : (el.innerText ?? el.textContent)) || nameOf(el, role);
 }
 
@@ -47,7 +54,7 @@ function reading(el, attribute) {
  * For each record and field, the text of every match. Null if a selector is not valid.
  * @param {string} each @param {{ node: number, selector: string, label: string, attribute: string }[]} fields
  */
-function extract(each, fields) {
+export function extract(each, fields) {
   const preferShown = (/** @type {Element[]} */ all) => (all.some(isShown) ? all.filter(isShown) : all);
   const headsOnly = (/** @type {any} */ el) => el.cells && !el.querySelector('td');
   const scopes = each ? query(each)?.filter((el) => isShown(el) && !headsOnly(el)) : [document.documentElement];

@@ -1,15 +1,21 @@
 // What kind of thing an element is, and whether a person could click it.
+import { cache } from './cache.js';
+import { words } from './text.js';
+import { HEADINGS, parentOf } from './tree.js';
 
-const FIELDS = words('textbox searchbox combobox spinbutton slider');
-const LABELLED_BY_CONTENT = words(
+export const FIELDS = words('textbox searchbox combobox spinbutton slider');
+export const LABELLED_BY_CONTENT = words(
   'button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem clickable heading',
 );
-const CONTROLS = new Set([...FIELDS, ...LABELLED_BY_CONTENT, 'listbox', 'file', 'canvas', 'video', 'audio']);
+
+export const CONTROLS = new Set([...FIELDS, ...LABELLED_BY_CONTENT, 'listbox', 'file', 'canvas', 'video', 'audio']);
 CONTROLS.delete('heading');
-const GROUPS = words(
+
+export const GROUPS = words(
   'dialog alertdialog alert status navigation search form group radiogroup region row listitem table grid treegrid ' +
     'menu menubar tablist tabpanel toolbar tree tooltip banner contentinfo complementary main article',
 );
+
 /** @type {Record<string, string>} */
 const TAG_ROLES = Object.assign(Object.create(null), {
   button: 'button', summary: 'button', textarea: 'textbox', img: 'img', iframe: 'iframe', frame: 'iframe',
@@ -18,19 +24,25 @@ const TAG_ROLES = Object.assign(Object.create(null), {
   main: 'main', aside: 'complementary', article: 'article', canvas: 'canvas', video: 'video', audio: 'audio',
   progress: 'progressbar', meter: 'progressbar',
 });
+
 /** @type {Record<string, string>} */
 const INPUT_ROLES = {
   button: 'button', submit: 'button', reset: 'button', image: 'button', checkbox: 'checkbox', radio: 'radio',
   range: 'slider', number: 'spinbutton', search: 'searchbox', file: 'file',
 };
+
 const POINTERS = words('pointer move grab');
 
+/** What an element holds that is no part of its name. */
+export const NESTED = '[role=group],[role=menu],[role=tree],[role=listbox],li > ul';
+
+export const DIALOGS = 'dialog[open],[role=dialog],[role=alertdialog],[aria-modal=true],[role=alert],[role=status]';
 /** @type {WeakMap<CSSStyleSheet, string[]>} */
 const hoverRules = new WeakMap();
 
 /** A selector for what gets a pointer cursor only under the mouse. */
-function hoverPointers() {
-  return (memo.hover ??= [...document.styleSheets]
+export function hoverPointers() {
+  return (cache.hover ??= [...document.styleSheets]
     .flatMap((sheet) => {
       if (!hoverRules.has(sheet)) {
         let rules = /** @type {any[]} */ ([]);
@@ -50,7 +62,7 @@ function hoverPointers() {
 }
 
 /** The role that markup gives, or ''. @param {any} el */
-function declaredRole(el) {
+export function declaredRole(el) {
   const tag = el.localName;
   const given = el.getAttribute('role')?.trim().split(' ')[0];
   if (given && (CONTROLS.has(given) || GROUPS.has(given) || /^(heading|img|progressbar)$/.test(given))) return given;
@@ -62,7 +74,7 @@ function declaredRole(el) {
 }
 
 /** Drag libraries turn off touch scrolling on their handles. @param {any} el @param {CSSStyleDeclaration} style */
-const drags = (el, style) =>
+export const drags = (el, style) =>
   el.getAttribute('draggable') === 'true' ||
   (style.touchAction === 'none' && !style.cursor.endsWith('resize') && el.clientWidth * el.clientHeight < (innerWidth * innerHeight) / 4);
 
@@ -81,7 +93,7 @@ function isRowIcon(el) {
 }
 
 /** The sign beside a heading that links to that heading. @param {any} el */
-function isPermalink(el) {
+export function isPermalink(el) {
   if (el.localName !== 'a' || !/^#./.test(el.getAttribute('href') ?? '') || /[\p{L}\p{N}]/u.test(el.textContent)) return false;
   const heading = el.closest(`${HEADINGS},dt`) ?? el.parentElement?.querySelector(`:scope > :is(${HEADINGS})`);
   const target = document.getElementById(el.getAttribute('href').slice(1));
@@ -116,8 +128,17 @@ function invitesClicks(el, style) {
 }
 
 /** @param {any} el @param {CSSStyleDeclaration} style */
-function roleOf(el, style) {
+export function roleOf(el, style) {
   const role = declaredRole(el);
   if (CONTROLS.has(role) || /^(iframe|dialog|tabpanel|menu|menubar|tree|grid|region|main)$/.test(role)) return role;
   return looksClickable(el, style) ? 'clickable' : role;
+}
+
+/** @param {any} el */
+export function kindOf(el) {
+  if (el.localName === 'select') return 'select';
+  if (el.localName === 'textarea') return 'field';
+  if (el.localName !== 'input') return el.isContentEditable ? 'editor' : 'other';
+  if (/^(date|time|datetime-local|month|week|range|color)$/.test(el.type)) return 'stepped';
+  return el.type === 'file' ? 'file' : FIELDS.has(INPUT_ROLES[el.type] ?? 'textbox') ? 'field' : 'other';
 }

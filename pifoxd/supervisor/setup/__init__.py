@@ -16,8 +16,8 @@ from pathlib import Path
 import msgspec
 import trio
 
-from pifoxd.config import Settings
-from pifoxd.errors import ToolError
+from pifoxd.common.config import Settings
+from pifoxd.common.errors import ToolError
 from pifoxd.supervisor.setup import layout
 from pifoxd.supervisor.setup.layout import Failure, Job, Progress
 

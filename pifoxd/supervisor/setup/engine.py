@@ -11,7 +11,7 @@ from pathlib import Path
 
 import httpx
 
-from pifoxd import proxies
+from pifoxd.common import network
 from pifoxd.supervisor.setup import layout, pins
 from pifoxd.supervisor.setup.layout import Archive, Progress
 from pifoxd.supervisor.setup.steps import SetupError, tell
@@ -74,7 +74,7 @@ def _download(archive: Archive, file: Path) -> None:
     file.touch()
     failures = 0
     most = file.stat().st_size
-    with httpx.Client(follow_redirects=True, timeout=30, trust_env=proxies.is_remote(archive.url)) as client:
+    with httpx.Client(follow_redirects=True, timeout=30, trust_env=network.is_remote(archive.url)) as client:
         while file.stat().st_size < archive.size:
             try:
                 _fetch_rest(client, archive, file)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from pifoxd.config import Settings
-from pifoxd.errors import ToolError
+from pifoxd.common.config import Settings
+from pifoxd.common.errors import ToolError
 from pifoxd.supervisor.setup import pins, snap
 
 MANIFEST = Path(__file__).with_name("camofox")

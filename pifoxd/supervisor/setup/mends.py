@@ -3,7 +3,7 @@
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-from pifoxd import files
+from pifoxd.common import files
 from pifoxd.supervisor.setup import layout
 
 _START = "\n// ---- PiFox\n"

@@ -1,0 +1,219 @@
+// Pages: their events go to the daemon, and its calls go to them.
+import { visible } from './boot.js';
+import { bringToFront } from './focus.js';
+import { send } from './link.js';
+import { within } from './shelf.js';
+
+/**
+ * @typedef {import('playwright-core').Page} Page
+ * @typedef {{ page: Page, keeper?: any, things: Map<number, any>, frames: any[], chooser?: any, fate?: Promise<void> }} Tracked
+ */
+/** @type {Map<number, Tracked>} */
+const pages = new Map();
+const KEPT = 1000; // requests, dialogs and downloads that stay addressable, for each page
+const UNTIMED = { race: (/** @type {unknown} */ sent) => sent }; // for Playwright's inner calls, which want a deadline
+let serial = 0;
+let script = '';
+
+/** @param {string} source the in-page script */
+export const install = (source) => (script = source);
+
+// Playwright has no public call into its isolated world, which a page can neither see nor patch.
+// The lock file pins the version that `inner` reaches into.
+export const inner = (/** @type {any} */ outer) => outer._connection.toImpl(outer);
+export const world = (/** @type {any} */ frame) => frame._utilityContext();
+// Known with the response, so unlike `serverAddr()` this is reported before any of the body can be.
+const addressOf = async (/** @type {any} */ response) => (await response?._serverAddrPromise)?.ipAddress ?? '';
+const scripted = new WeakSet();
+
+/** @param {any} root @param {string} path such as `mouse.click` @param {unknown[]} args */
+export async function apply(root, path, args) {
+  const names = path.split('.');
+  const method = /** @type {string} */ (names.pop());
+  const result = await names.reduce((object, name) => object[name], root)[method](...args);
+  return result?._guid ? null : result;
+}
+
+/**
+ * @param {Page} page
+ * @param {Set<object>} leases camofox closes a page that is not in here
+ * @param {() => Promise<boolean>} closedAlone false if the page went down with the browser
+ * @param {any} [keeper] of the profile's logins
+ */
+export function track(page, leases, closedAlone, keeper) {
+  const id = ++serial;
+  const lease = { page };
+  /** @type {Tracked} */
+  const tracked = { page, keeper, things: new Map(), frames: [inner(page.mainFrame())] };
+  const numbers = new WeakMap();
+  const emit = (/** @type {string} */ event, data = {}) => send({ event, page: id, data });
+  const keep = (/** @type {object} */ thing) => {
+    numbers.set(thing, ++serial);
+    tracked.things.set(serial, thing);
+    if (tracked.things.size > KEPT) tracked.things.delete(/** @type {number} */ (tracked.things.keys().next().value));
+    return serial;
+  };
+  pages.set(id, tracked);
+  leases.add(lease);
+  keeper?.storage.watch(page);
+
+  page.on('request', (request) =>
+    emit('request', {
+      id: keep(request),
+      url: request.url().slice(0, 8192),
+      method: request.method(),
+      kind: request.resourceType(),
+      main: request.isNavigationRequest() && request.frame() === page.mainFrame(),
+    }),
+  );
+  page.on('response', (response) =>
+    emit('response', {
+      id: numbers.get(response.request()) ?? 0,
+      status: response.status(),
+      mime: response.headers()['content-type'] ?? '',
+    }),
+  );
+  page.on('requestfinished', (request) => emit('finished', { id: numbers.get(request) ?? 0 }));
+  page.on('requestfailed', (request) =>
+    emit('finished', { id: numbers.get(request) ?? 0, error: request.failure()?.errorText || 'failed' }),
+  );
+  page.on('framenavigated', (frame) => frame === page.mainFrame() && emit('navigated', { url: frame.url() }));
+  page.on('console', (message) => emit('console', { kind: message.type(), text: message.text().slice(0, 2000) }));
+  page.on('pageerror', (error) => emit('console', { kind: 'exception', text: String(error).slice(0, 2000) }));
+  page.on('dialog', (dialog) =>
+    emit('dialog', { id: keep(dialog), kind: dialog.type(), text: dialog.message().slice(0, 2000) }),
+  );
+  page.on('download', (download) =>
+    emit('download', { id: keep(download), url: download.url().slice(0, 8192), text: download.suggestedFilename() }),
+  );
+  const reached = new Set();
+  page.on('response', async (response) => {
+    const text = await addressOf(inner(response));
+    const [url, kind] = [/^https?:\/\/[^/]*/.exec(response.url())?.[0], response.request().resourceType()];
+    const key = `${url} ${text || kind}`;
+    if (url && !reached.has(key) && reached.add(key)) emit('reached', { url, kind, text });
+  });
+  page.on('popup', async (popup) => {
+    const id = track(popup, leases, closedAlone, keeper);
+    // Its first answer came before there was a page to report it.
+    const first = inner(popup.mainFrame())._currentDocument.request?._existingResponse();
+    emit('popup', { id, url: popup.url(), text: await addressOf(first) });
+  });
+  // With no listener Camoufox opens its own picker, which stays open and keeps any other from opening.
+  if (process.env.PIFOX_ENGINE === 'camoufox' && !visible) page.on('filechooser', () => {});
+  page.on('crash', () => emit('lost'));
+  page.on('close', () => {
+    leases.delete(lease);
+    tracked.fate = closedAlone().then((alone) => {
+      pages.delete(id);
+      emit(alone ? 'closed' : 'lost');
+    });
+  });
+  return id;
+}
+
+/** The isolated world of a frame, with the script in it. @param {any} frame */
+async function scriptedWorld(frame) {
+  const context = await world(frame);
+  if (!scripted.has(context)) {
+    // Playwright's own helper is needed next, and can go in the same round trip.
+    await Promise.all([context.rawEvaluateJSON(`void (globalThis.pifox ??= ${script})`), context.utilityScript()]);
+    scripted.add(context);
+  }
+  return context;
+}
+
+/** If Chromium has not kept a body, Playwright quietly sends a GET for it, even after a POST. @param {Page} page */
+function forbidSecondRequests(page) {
+  const client = inner(page).delegate._mainFrameSession?._client;
+  const sessions = client && Object.getPrototypeOf(client);
+  if (!sessions || sessions.plainSend) return;
+  sessions.plainSend = sessions.send;
+  sessions.send = function (/** @type {string} */ method, /** @type {unknown} */ params) {
+    return method === 'Network.loadNetworkResource' ? Promise.reject(new Error('the body was not kept')) : this.plainSend(method, params);
+  };
+}
+
+/** @type {Record<string, (tracked: Tracked, args: any) => Promise<unknown>>} */
+const onPage = {
+  async page({ page, keeper }, { path, args }) {
+    if (path === 'goto') await keeper?.ready(args[0]);
+    if (path === 'mouse.click') await keeper?.clicking(page, args[0], args[1]);
+    if (path === 'close') await keeper?.storage.closing(page);
+    return apply(page, path, args);
+  },
+  async leaving({ page, keeper }) {
+    await keeper?.storage.closing(page);
+    keeper?.storage.pages.add(page);
+  },
+  thing: ({ things }, { id, path, args }) => apply(things.get(id), path, args),
+  async body({ page, things }, { id }) {
+    forbidSecondRequests(page);
+    return (await things.get(id).response()).body();
+  },
+  async script({ frames }, { frame, source }) {
+    return (await scriptedWorld(frames[frame])).evaluate(source);
+  },
+  async child({ frames }, { frame, node }) {
+    const handle = await (await world(frames[frame])).evaluateHandle(`pifox.node(${node})`);
+    const child = await handle.contentFrame().finally(() => handle.dispose());
+    if (!child) return null;
+    return frames.includes(child) ? frames.indexOf(child) : frames.push(child) - 1;
+  },
+  async locate({ page, frames }, { selector }) {
+    const handles = await page.locator(selector).elementHandles();
+    const context = await scriptedWorld(frames[0]);
+    return context
+      .evaluate((/** @type {Element[]} */ found) => /** @type {any} */ (globalThis).pifox.ids(found), handles.map(inner))
+      .finally(() => handles.forEach((handle) => handle.dispose().catch(() => {})));
+  },
+  async upload({ page, frames }, { frame, node, paths }) {
+    const owner = page.frames().find((candidate) => inner(candidate) === frames[frame]);
+    if (!owner) throw new Error('Frame was detached');
+    await owner.locator(`pifox=${node}`).setInputFiles(paths, { timeout: 5000 });
+  },
+  // Stock Firefox counts clicks only within one command, and Playwright sends one for each press.
+  async twice({ page }) {
+    const click = ['pointerDown', 'pointerUp'].map((type) => ({ type, button: 0 }));
+    await inner(page).delegate.rawMouse._performActions(UNTIMED, [...click, ...click]);
+  },
+  // Playwright has no key for a character outside the US layout, and Camoufox would set the field's value instead.
+  async key({ page }, { key }) {
+    const { rawKeyboard } = inner(page).delegate;
+    const description = { key, text: key, code: '', keyCodeWithoutLocation: 0, location: 0 };
+    await rawKeyboard.keydown(UNTIMED, new Set(), key, description, false);
+    await rawKeyboard.keyup(UNTIMED, new Set(), key, description);
+  },
+  async expectChooser(tracked) {
+    tracked.chooser?.stop();
+    /** @type {(chooser: import('playwright-core').FileChooser) => void} */
+    let hear;
+    const opened = new Promise((resolve) => tracked.page.on('filechooser', (hear = resolve)));
+    tracked.chooser = { opened, stop: () => tracked.page.off('filechooser', hear) };
+    await tracked.page.title(); // Input takes another way to the page, and could overtake the order to listen.
+  },
+  async choose({ chooser }, { paths }) {
+    const opened = await within(2000, chooser?.opened).finally(chooser?.stop);
+    if (!opened) throw new Error('Timeout: no file chooser opened');
+    await opened.setFiles(paths);
+  },
+};
+
+export const pageOps = Object.fromEntries(
+  Object.entries(onPage).map(([name, op]) => [
+    name,
+    async (/** @type {any} */ args) => {
+      const tracked = pages.get(args.page);
+      if (!tracked) throw new Error('Target closed');
+      try {
+        if (args.front) await bringToFront(tracked.page);
+        return await op(tracked, args);
+      } catch (/** @type {any} */ error) {
+        // Playwright words these only for its public calls.
+        throw /^(closed|crashed)$/.test(error?.type) ? new Error('Target closed') : error;
+      } finally {
+        await tracked.fate; // so that the daemon hears why before it hears the error
+      }
+    },
+  ]),
+);

@@ -1,0 +1,1 @@
+"""A camofox without our plugin, reached through its REST routes."""

@@ -1,0 +1,157 @@
+"""Waiting for a page to settle: on events, and always within a bound."""
+
+from contextlib import suppress
+from enum import Enum
+from typing import NamedTuple
+
+import msgspec
+import trio
+
+from pifoxd.browser.activity import Activity, Mark
+from pifoxd.browser.errors import BrowserRefused, DialogOpen, DocumentGone
+from pifoxd.browser.interface import HUNG_SECONDS, Page
+from pifoxd.common.errors import ToolError
+from pifoxd.common.quote import address, quote
+
+FIRST_BYTE_SECONDS = 25  # for an address that the agent asked for
+NAVIGATION_SECONDS = 10  # for one that an action began
+PARSE_SECONDS = 5
+REQUEST_SECONDS = 2.5  # for the requests that an action began
+LOAD_REQUEST_SECONDS = 1.5  # for those that a new page began
+OPENING_SECONDS = 2  # for a popup or download that a click promised
+ROUNDS = 8
+
+
+class Landing(Enum):
+    """What the page's guard saw of some input."""
+
+    HIT = "hit"
+    CHOOSER = "chooser"  # It hit, and asked for a file.
+    STOPPED = "blocked"  # It was late, or for another element, and the page never saw it.
+    NOTHING = ""
+    UNKNOWN = "unknown"  # The page could not be asked.
+
+
+class _Quiet(msgspec.Struct):
+    landed: Landing
+    leaving: bool
+    opens: bool
+
+
+class Settled(NamedTuple):
+    landed: Landing
+    notes: list[str]
+
+
+async def load(page: Page, url: str) -> list[str]:
+    """Goes to an address and lets it settle. Gives notes on what is still loading."""
+    page.host_guard.admit(url)
+    mark = page.activity.mark()
+    try:
+        with trio.fail_after(FIRST_BYTE_SECONDS):
+            await page.goto(url)
+    except trio.TooSlowError:
+        message = f"{address(url)} did not answer within {FIRST_BYTE_SECONDS} s; try again later."
+        raise ToolError("timeout", message) from None
+    except (DialogOpen, DocumentGone):
+        pass
+    except BrowserRefused as error:
+        await page.check_hosts()
+        if "interrupted by another navigation" not in str(error):
+            # The browser's error page comes a moment later, and would cut off the next navigation.
+            await page.activity.until(lambda: page.activity.commits > mark.commits, 0.3)
+            failed = page.activity.navigation or (
+                page.activity.commits > mark.commits and page.activity.document
+            )
+            reason = quote((failed and failed.error) or str(error).partition(" at http")[0], 200)
+            raise _not_loaded(url, reason) from None
+    await page.check_hosts()
+    if page.activity.commits == mark.commits:
+        await _check_not_refused(page, url)
+    return (await settle(page, mark, acted=False)).notes
+
+
+async def _check_not_refused(page: Page, url: str) -> None:
+    """Firefox refuses some ports with a page of its own, and without a request or an error."""
+    with trio.move_on_after(HUNG_SECONDS), suppress(DialogOpen, DocumentGone):
+        if reason := await page.script(str, "browserError"):
+            raise _not_loaded(url, quote(reason))
+
+
+def _not_loaded(url: str, reason: str) -> ToolError:
+    return ToolError("navigation_failed", f"{address(url)} did not load ({reason}); check the address.")
+
+
+async def settle(
+    page: Page, mark: Mark, frame: int = 0, *, patient: bool = True, acted: bool = True
+) -> Settled:
+    """Waits for what began after `mark`. Between steps, `patient` is off and timers are not waited for."""
+    landed = Landing.UNKNOWN
+    deadline = trio.current_time() + REQUEST_SECONDS
+    activity, commits = page.activity, mark.commits
+    try:
+        for _ in range(ROUNDS):
+            try:
+                if not await arrival(activity):
+                    return Settled(landed, [still_loading(activity)])
+                if activity.commits > commits:
+                    commits, frame, acted = activity.commits, 0, False
+                    mark = mark._replace(polls=frozenset())
+                    with trio.fail_after(PARSE_SECONDS + HUNG_SECONDS):
+                        if not await page.script(bool, "ready", PARSE_SECONDS * 1000):
+                            return Settled(landed, ["The page is still loading."])
+                    deadline = trio.current_time() + LOAD_REQUEST_SECONDS
+                with trio.fail_after(HUNG_SECONDS + 2):
+                    quiet = await page.script(_Quiet, "quiet", patient, frame=frame)
+            except DocumentGone:
+                frame, acted = 0, False
+                await _sign_of_leaving(activity, mark, commits, 0.1)
+                continue
+            if acted:
+                landed, acted = quiet.landed, False
+            if quiet.opens:
+                await activity.until(lambda: activity.openings > mark.openings, OPENING_SECONDS)  # noqa: B023
+            if await _sign_of_leaving(activity, mark, commits, 0.5 if quiet.leaving else 0):
+                continue
+            if not activity.awaited(mark):
+                break
+            if not await _answered(activity, mark, deadline):
+                waiting = activity.awaited(mark)[0].url.partition("?")[0]
+                return Settled(landed, [f"The page is still loading {address(waiting)}"])
+    except (DialogOpen, trio.TooSlowError):
+        pass  # The report will tell of the dialog, or that the page hangs.
+    return Settled(landed, [])
+
+
+async def arrival(activity: Activity, seconds: float = NAVIGATION_SECONDS) -> bool:
+    """Waits while the page is between documents. False if it still is."""
+    if not await activity.until(lambda: not activity.leaving or activity.dialog or activity.ended, seconds):
+        return False
+    if (ended := activity.navigation) and ended.done:
+        # Its request has ended, so a document, an error page or a download is about to be reported.
+        await activity.until(
+            lambda: activity.navigation is not ended, 0 if ended.status in (204, 205) else 0.5
+        )
+        if activity.navigation is ended:
+            activity.navigation = None
+    return True
+
+
+def still_loading(activity: Activity) -> str:
+    url = activity.navigation.url if activity.navigation else activity.url
+    return f"The tab is still loading {address(url)}; take a snapshot later, or navigate elsewhere."
+
+
+async def _sign_of_leaving(activity: Activity, mark: Mark, commits: int, seconds: float) -> bool:
+    def left() -> bool:
+        return activity.navigation is not None or activity.commits > commits
+
+    await activity.until(lambda: left() or activity.openings > mark.openings or activity.dialog, seconds)
+    return left()
+
+
+async def _answered(activity: Activity, mark: Mark, deadline: float) -> bool:
+    def over() -> object:
+        return not activity.awaited(mark) or activity.leaving or activity.dialog or activity.ended
+
+    return await activity.until(over, deadline - trio.current_time())

@@ -1,0 +1,19 @@
+// Facts about the document as a whole.
+import { DOC, node } from './nodes.js';
+import { clip, squeeze } from './text.js';
+import { isShown } from './visibility.js';
+
+export const sizes = () => ({
+  x: scrollX,
+  y: scrollY,
+  width: innerWidth,
+  height: innerHeight,
+  pageHeight: Math.max(document.scrollingElement?.scrollHeight ?? 0, innerHeight),
+});
+
+export const isThere = (/** @type {string} */ doc, /** @type {number} */ id) => doc === DOC && Boolean(node(id)) && isShown(node(id));
+export const title = () => clip(squeeze(document.title), 200);
+/** Firefox's name for why it shows a page of its own in place of the site's, or ''. */
+export const browserError = () => /^about:\w+\?e=(\w+)/.exec(document.documentURI)?.[1] ?? '';
+
+export const hasFrames = () => Boolean(document.querySelector('iframe,frame'));

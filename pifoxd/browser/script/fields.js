@@ -1,0 +1,72 @@
+// Puts text and values into fields.
+import { page } from './changes.js';
+import { activeGuard } from './guard.js';
+import { node } from './nodes.js';
+import { action } from './settle.js';
+import { squeeze } from './text.js';
+import { focused, holds } from './tree.js';
+
+/** @param {any} el @param {string[]} values */
+function setValue(el, values) {
+  if (el.localName === 'select') for (const option of el.options) option.selected = values.includes(String(option.index));
+  else Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, 'value')?.set?.call(el, values[0]);
+}
+
+/** @param {number} id */
+export const optionsOf = (id) => ({
+  multiple: node(id).multiple,
+  options: [...node(id).options].map((option) => ({ label: squeeze(option.label), value: option.value, disabled: option.matches(':disabled') })),
+});
+
+/**
+ * Puts a select, date or slider one real key press away from a value, so that the page gets trusted events.
+ * @param {number} id @param {string[]} values option indexes, or one value @param {boolean} byKeys
+ * @returns {string[] | null} the keys to press, or null if the field cannot hold the value
+ */
+export function stage(id, values, byKeys) {
+  const el = node(id);
+  const before = el.value;
+  setValue(el, values);
+  if (el.localName === 'select') {
+    const usable = [...el.options].filter((option) => !option.matches(':disabled') && getComputedStyle(option).display !== 'none');
+    const at = usable.indexOf(el.selectedOptions[0]);
+    if (!byKeys || el.multiple || at < 0 || usable.length < 2) return [];
+    el.selectedIndex = usable[at ? at - 1 : 1].index;
+    return [at ? 'ArrowDown' : 'ArrowUp'];
+  }
+  if (el.type === 'range' ? Number(el.value) !== Number(values[0]) : el.value.toLowerCase() !== values[0].toLowerCase()) {
+    setValue(el, [before]);
+    return null;
+  }
+  const guard = activeGuard();
+  if (!byKeys || !guard || !el.value || el.type === 'color') return [];
+  guard.muted = true; // the page does not hear the step away, only the step back
+  return el.value === (el.max || '100') ? ['ArrowDown', 'ArrowUp'] : ['ArrowUp', 'ArrowDown'];
+}
+
+/** Where keys could not do it, sets the value and says so with synthetic events. @param {number} id @param {string[]} values */
+export function commit(id, values) {
+  const el = node(id);
+  const guard = activeGuard();
+  const held = el.localName === 'select' ? [...el.selectedOptions].map((option) => String(option.index)) : [el.value];
+  if (guard?.landed === 'blocked' || (guard?.changed && (held.join() === values.join() || page.changes > action.changes))) return;
+  if (guard) guard.landed = 'hit';
+  setValue(el, values);
+  for (const type of ['input', 'change']) el.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
+}
+
+/** Enters text over the selection as the browser's own edit, unless the focus has left the guarded field. @param {string} text */
+export function insert(text) {
+  const guard = activeGuard();
+  if (guard && !guard.landed) {
+    const isMeant = guard.allowed?.some((el) => holds(el, focused())) ?? true;
+    if (!isMeant || performance.now() > guard.startBy) guard.landed = 'blocked';
+  }
+  if (guard && Date.now() > guard.endBy) guard.landed = 'blocked';
+  if (guard?.landed !== 'blocked') document.execCommand('insertText', false, text);
+}
+
+export const insertAimed = (/** @type {string} */ text) => {
+  if (activeGuard()) insert(text);
+  return Boolean(activeGuard());
+};

@@ -1,0 +1,70 @@
+// An element's name, and for one that has none, a hint.
+import { cache } from './cache.js';
+import { isPermalink, LABELLED_BY_CONTENT, NESTED } from './roles.js';
+import { clip, squeeze } from './text.js';
+import { labelsOf } from './tree.js';
+import { drawnChildren, UNSEEN } from './visibility.js';
+
+const NAME_LIMIT = 120;
+
+/** The text drawn inside an element, as far as a name needs it. @param {any} el @param {boolean} all */
+export function textOf(el, all = false) {
+  let text = '';
+  for (const child of drawnChildren(el)) {
+    if (text.length > NAME_LIMIT * 2) break;
+    if (child.nodeType === 3) text += child.data.replace(/\s+/g, ' ');
+    if (child.nodeType !== 1 || UNSEEN.has(child.localName) || child.matches(`select,textarea,${NESTED}`) || isPermalink(child)) continue;
+    const style = getComputedStyle(child);
+    // Text that is only out of sight is written for those who cannot see, so it does name the element.
+    if (style.display === 'none' || style.visibility === 'hidden') continue;
+    if (!all && child.getAttribute('aria-hidden') === 'true') continue;
+    const own = child.getAttribute('aria-label') || child.getAttribute('alt') || svgTitle(child);
+    const inner = own ? ` ${own} ` : textOf(child, all);
+    text += style.display === 'inline' && child.localName !== 'br' ? inner : ` ${inner} `;
+  }
+  return text;
+}
+
+const svgTitle = (/** @type {Element} */ el) => (el instanceof SVGElement ? el.querySelector(':scope > title')?.textContent : '');
+
+/** @param {any} el @param {string} role */
+export function nameOf(el, role) {
+  const tag = el.localName;
+  const by = el.getAttribute('aria-labelledby');
+  const sources = by?.split(/\s+/).flatMap((/** @type {string} */ id) => el.getRootNode().getElementById(id) ?? []) ?? [];
+  const joined = (/** @type {Element[]} */ list) =>
+    squeeze(list.map((part) => part.getAttribute('aria-label') || textOf(part)).join(' '));
+  const pressable = tag === 'input' && role === 'button';
+  const caption = tag === 'fieldset' || tag === 'table' ? el.querySelectorAll(':scope > :is(legend,caption)') : [];
+  const name =
+    joined(sources) ||
+    squeeze(el.getAttribute('aria-label')) ||
+    (pressable && squeeze(el.getAttribute('alt') || el.value || { submit: 'Submit', reset: 'Reset' }[/** @type {'submit'} */ (el.type)])) ||
+    ('labels' in el && joined(labelsOf(el))) ||
+    joined([...caption]) ||
+    (LABELLED_BY_CONTENT.has(role) && (squeeze(textOf(el)) || squeeze(textOf(el, true)))) ||
+    squeeze(el.getAttribute('alt') || el.getAttribute('title') || svgTitle(el) || el.getAttribute('placeholder'));
+  return clip(name, NAME_LIMIT);
+}
+
+/** For an element with no name: what its author called it. @param {any} el */
+export function hintOf(el) {
+  const file = (/** @type {string | null} */ url) => (url?.startsWith('data:') ? '' : url?.split(/[?#]/)[0].split('/').pop());
+  const chosen = /\d|:/.test(el.id) ? '' : el.id; // the others are mostly generated
+  const hint = el.getAttribute('name') || chosen || file(el.getAttribute('href')) || rareClasses(el) || el.id;
+  return clip(squeeze(hint || file(el.getAttribute('src') ?? el.querySelector('img')?.getAttribute('src'))), 40);
+}
+
+/** Of the classes of an element and its icon, the rarest say most: `fa-trash`, not `btn`. @param {Element} el */
+function rareClasses(el) {
+  const uses = (cache.uses ??= new Map());
+  const icon = el.textContent?.trim() ? null : el.querySelector('[class]');
+  const names = [...new Set([...el.classList, ...(icon?.classList ?? [])])].slice(0, 12);
+  for (const name of names) {
+    // Each count is a pass over the document.
+    if (!uses.has(name) && uses.size < 100) uses.set(name, document.getElementsByClassName(name).length);
+  }
+  const count = (/** @type {string} */ name) => uses.get(name) ?? 0;
+  const least = Math.min(...names.map(count));
+  return names.filter((name) => count(name) === least).slice(0, 3).join(' ');
+}

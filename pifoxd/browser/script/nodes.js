@@ -1,0 +1,28 @@
+// The numbers by which the daemon names this document and its nodes.
+
+export const DOC = Math.random().toString(36).slice(2);
+
+/** @type {WeakMap<Node, number>} */
+export const idOf = new WeakMap();
+
+/** @type {Map<number, WeakRef<any>>} */
+const nodes = new Map();
+
+const collected = new FinalizationRegistry((/** @type {number} */ id) => nodes.delete(id));
+let lastId = 0;
+
+/** @param {Node} target */
+export function identify(target) {
+  let id = idOf.get(target);
+  if (!id) {
+    idOf.set(target, (id = ++lastId));
+    if (target.nodeType === 1) {
+      nodes.set(id, new WeakRef(target));
+      collected.register(target, id);
+    }
+  }
+  return id;
+}
+
+/** @param {number} id @returns {any} */
+export const node = (id) => nodes.get(id)?.deref();

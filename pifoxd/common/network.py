@@ -1,0 +1,35 @@
+"""Names and proxies, as the browser and our own requests meet them."""
+
+import os
+import socket
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+import trio
+
+from pifoxd.common.hosts import within
+
+
+def is_remote(url: str) -> bool:
+    """httpx would send even a request for this machine to `HTTP_PROXY`."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return not ip_address(host).is_loopback
+    except ValueError:
+        return host.rpartition(".")[2] != "localhost"
+
+
+def has_upstream_proxy() -> bool:
+    """Whether camofox is told to use a proxy of the user's."""
+    return bool(os.environ.get("PROXY_HOST") or os.environ.get("PROXY_BACKCONNECT_HOST"))
+
+
+async def resolve(host: str) -> list[str]:
+    """The addresses that a browser would find for a name."""
+    if within(host, "localhost"):  # Browsers never ask DNS for these.
+        return ["127.0.0.1", "::1"]
+    try:
+        found = await trio.socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        return []
+    return list(dict.fromkeys(str(one[4][0]) for one in found))

@@ -1,0 +1,7 @@
+"""What the daemon and its clients must agree on. Every command imports this, so it imports nothing."""
+
+VERSION = "0.1.0"
+PROTOCOL = 1
+# The settings that only take rights away. A client that has one in its environment sends it, and is refused by a
+# daemon that is less strict.
+LIMITS = ("PIFOX_ALLOW_HOSTS", "PIFOX_DENY_HOSTS", "PIFOX_BLOCKED_NETWORKS", "PIFOX_LOCKED_PROFILES")

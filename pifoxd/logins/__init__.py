@@ -1,1 +1,0 @@
-"""Logins: cookie files that people bring, and the profiles that hold them."""

@@ -1,0 +1,1 @@
+"""HTML, PDFs and text as markdown, and the part of that which a call asked for."""

@@ -1,0 +1,20 @@
+"""Which part of a document is wanted, and that part. Light, as the daemon imports it."""
+
+import msgspec
+
+
+class View(msgspec.Struct, frozen=True):
+    query: str = ""
+    offset: int | None = None
+    fragment: str = ""
+    full: bool = False
+    outline: bool = False
+
+
+class Excerpt(msgspec.Struct):
+    text: str
+    title: str
+    offset: int
+    next_offset: int | None
+    total: int
+    notes: list[str]

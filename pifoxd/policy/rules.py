@@ -1,0 +1,50 @@
+"""Which hosts the browser may reach."""
+
+import functools
+import re
+
+from pifoxd.common.config import Settings
+from pifoxd.common.hosts import endpoint, pattern
+
+_KNOWN = {"metadata.google.internal": "169.254.169.254", "metadata.goog": "169.254.169.254"}
+_OWN_PAGES = re.compile(r"about:(blank|srcdoc|\w*error|blocked)|chrome-error:|blob:|data:|$")
+
+
+class Rules:
+    """Each method gives the reason for a refusal, or None."""
+
+    def __init__(self, allow: tuple[str, ...], deny: tuple[str, ...], networks: tuple[str, ...]) -> None:
+        self.listed = bool(allow or deny)
+        self._allow, self._deny, self._networks = ([*map(pattern, one)] for one in (allow, deny, networks))
+        self.host = functools.lru_cache(1024)(self._host)
+
+    def url(self, url: str) -> str | None:
+        if found := endpoint(url):
+            return self.host(*found)
+        if url.lower().startswith("http"):
+            return "that is no valid host"
+        return None if _OWN_PAGES.match(url) else "only http and https pages can be opened"
+
+    def address(self, address: str, port: int) -> str | None:
+        """For what a name turned out to mean."""
+        if any(one.matches(address, port) for one in self._networks):
+            return f"{address} is in `blocked_networks`, which guards cloud metadata"
+        if any(one.network and one.matches(address, port) for one in self._deny):
+            return f"{address} is in `deny_hosts`"
+        return None
+
+    def _host(self, host: str, port: int) -> str | None:
+        if any(one.matches(host, port) for one in self._deny):
+            return f"{host} is in `deny_hosts`"
+        if self._allow and not any(one.matches(host, port) for one in self._allow):
+            return f"{host} is not in `allow_hosts`"
+        return self.address(_KNOWN.get(host, host), port)
+
+
+def of(settings: Settings) -> Rules:
+    return _cached(settings.allow_hosts, settings.deny_hosts, settings.blocked_networks)
+
+
+@functools.lru_cache(4)
+def _cached(allow: tuple[str, ...], deny: tuple[str, ...], networks: tuple[str, ...]) -> Rules:
+    return Rules(allow, deny, networks)

@@ -1,0 +1,1 @@
+"""Profiles on disk, and the cookie files that sign them in."""

@@ -1,0 +1,72 @@
+"""What happens by the clock: sessions expire, the browser stops, pages are evicted, and old files go."""
+
+import math
+
+import structlog
+import trio
+
+from pifoxd.common import files, memory
+from pifoxd.common.config import LiveConfig
+from pifoxd.sessions import eviction, store
+from pifoxd.sessions.idle import IdleClock
+from pifoxd.sessions.sessions import Sessions
+from pifoxd.supervisor.supervisor import Supervisor
+
+log = structlog.get_logger()
+TICK = 0.1
+PRUNE_SECONDS = 60
+TRIM_SECONDS = 2  # after the last call
+
+
+class Housekeeping:
+    def __init__(
+        self, config: LiveConfig, sessions: Sessions, idle: IdleClock, supervisor: Supervisor
+    ) -> None:
+        self._config, self._sessions, self._idle, self._supervisor = config, sessions, idle, supervisor
+        self._measured = 0
+
+    async def run(self) -> None:
+        pruned_at = trimmed_at = -math.inf
+        while True:
+            await trio.sleep(TICK if self._supervisor.running else 1)
+            now = trio.current_time()
+            self._sessions.enforce_locks()
+            self._expire_sessions(now)
+            self._tend_browser(now)
+            if trimmed_at < self._idle.active_at + TRIM_SECONDS < now:
+                trimmed_at = now
+                memory.give_back()
+            if now - pruned_at > PRUNE_SECONDS:
+                pruned_at = now
+                await trio.to_thread.run_sync(files.prune, self._config.settings.home)
+                await trio.to_thread.run_sync(store.prune, self._config.settings.home)
+
+    def _expire_sessions(self, now: float) -> None:
+        settings = self._config.settings
+        for session in self._sessions:
+            if session.calls:
+                continue
+            is_idle = now - session.active_at > settings.idle_shutdown_ms / 1000 and not settings.keep_alive
+            if session.named and is_idle and (session.present or not session.connections):
+                self._sessions.release(session)
+            elif session.present:
+                session.save()  # A page may have moved on by itself.
+
+    def _tend_browser(self, now: float) -> None:
+        if not (browser := self._supervisor.running):
+            return
+        stops_at = self._idle.stops_at(self._supervisor.started_at)
+        if stops_at is not None and now >= stops_at:
+            self._supervisor.stop_soon("idle")
+            return
+        if self._supervisor.memory != self._measured:  # Closing pages shows only in the next measurement.
+            self._measured = self._supervisor.memory
+            self._evict()
+        if now - self._idle.active_at > TICK and not self._idle.is_busy:
+            browser.prepare(self._sessions.last_profile)
+
+    def _evict(self) -> None:
+        tabs = [tab for session in self._sessions for tab in session.tabs if tab.live]
+        for tab in eviction.least_missed(tabs, self._measured, self._config.settings.memory_budget_mb << 20):
+            log.info("tab parked", tab=tab.id, memory=self._measured)
+            tab.close_page()

@@ -1,0 +1,64 @@
+"""The daemon, the server and the sessions, as `pifox/status` gives them."""
+
+import os
+from typing import Any
+
+import psutil
+import trio
+
+from pifoxd.common.config import LiveConfig
+from pifoxd.common.protocol import PROTOCOL, VERSION
+from pifoxd.policy import stored_secrets
+from pifoxd.sessions.idle import IdleClock
+from pifoxd.sessions.session import Session
+from pifoxd.sessions.sessions import Sessions
+from pifoxd.supervisor.supervisor import Supervisor
+
+
+class Status:
+    def __init__(
+        self, config: LiveConfig, sessions: Sessions, idle: IdleClock, supervisor: Supervisor
+    ) -> None:
+        self._config, self._sessions, self._idle, self._supervisor = config, sessions, idle, supervisor
+        self._started_at = trio.current_time()
+        self._process = psutil.Process()
+
+    def describe(self, only: Session | None = None) -> dict[str, Any]:
+        """With `only`, as that session may see it: without the tabs of others."""
+        now, supervisor = trio.current_time(), self._supervisor
+        stops_at = self._idle.stops_at(supervisor.started_at) if supervisor.running else None
+        return {
+            "daemon": {
+                "pid": os.getpid(),
+                "version": VERSION,
+                "protocol": PROTOCOL,
+                "uptime": round(now - self._started_at, 1),
+                "clients": sum(len(one.connections) for one in self._sessions),
+                "memory": self._process.memory_info().rss,
+            },
+            "server": supervisor.status() | {"stopsIn": stops_at and round(max(stops_at - now, 0), 1)},
+            "sessions": [
+                self._session(one, with_tabs=only in (None, one))
+                for one in self._sessions
+                if one.present or one.calls or one is only or list(one.tabs)
+            ],
+        }
+
+    def _session(self, session: Session, *, with_tabs: bool) -> dict[str, Any]:
+        tabs = [
+            {"tabId": tab.id, "url": tab.url, "title": tab.title, "open": bool(tab.live)}
+            for tab in session.tabs
+        ]
+        # This is no tool's result, and each session has passwords of its own.
+        shown = session.passwords.hide_within(tabs, spared=["tabId"]) if with_tabs else []
+        return {
+            "name": session.name,
+            "profile": session.profile,
+            "client": session.client,
+            "locked": bool(self._sessions.refusal(session)),
+            "connections": len(session.connections),
+            "calls": len(session.calls),
+            "idle": 0.0 if session.calls else round(trio.current_time() - session.active_at, 1),
+            "tabCount": len(tabs),
+            "tabs": stored_secrets.of(self._config.settings).hide(shown),
+        }

@@ -1,0 +1,199 @@
+"""What the in-page script reports, and how it is cut down to the lines worth showing."""
+
+import re
+from typing import NamedTuple
+
+import msgspec
+
+Key = tuple[str, int, int]  # document, node, piece of a long text
+
+
+class Frame(NamedTuple):
+    number: int = 0
+    parent: "Frame | None" = None
+    owner: int = 0  # the iframe element in the parent
+
+
+TOP = Frame()
+
+
+class Item(msgspec.Struct, gc=False):
+    id: int
+    role: str  # also `text`, `more` (a subtree not entered) and `mark` (only a place)
+    name: str
+    depth: int = 0
+    away: int = 0  # pixels outside the view; negative above it
+    old: bool = False  # was there at the last look, in a subtree not entered then
+    acts: bool = False
+    state: str = ""
+    value: str = ""
+    hint: str = ""
+    url: str = ""
+    options: tuple[str, ...] = ()
+    context: tuple[str, ...] = ()
+    # Filled in by the daemon.
+    doc: str = ""
+    piece: int = 0
+    brief: bool = False  # the lines under it spell out its name
+    frame: Frame = TOP
+
+    @property
+    def key(self) -> Key:
+        return self.doc, self.id, self.piece
+
+
+class Observation(msgspec.Struct):
+    doc: str
+    url: str
+    title: str
+    edited: bool
+    items: list[Item]
+
+
+class Outline(NamedTuple):
+    lines: list[Item]
+    places: dict[Key, int]  # for every item, kept or not, the line that it starts at
+
+
+PIECE = 600
+_PIECES = re.compile(rf".{{1,{PIECE}}}(?:\s|$)|.{{{PIECE}}}", re.DOTALL)
+_PUNCTUATION = " .,;:|()·•»«"
+_ALWAYS = {"dialog", "alertdialog", "alert", "heading", "tooltip"}
+_WRAPPERS = {"form", "group", "main", "table", "region", "search", "banner", "contentinfo"}
+_LEAVES = {"text", "more", "img", "progressbar", "iframe"}
+# Text beside one of these may be its result, not its label.
+_NOT_LABELLED = {"text", "more", "button", "link", "clickable", "heading"}
+
+
+def outline(items: list[Item]) -> Outline:
+    """Drops wrappers and repeated text, and cuts long text into pieces."""
+    _tell_twins_apart(items)
+    listed = [item for item in items if item.role != "mark"]
+    padded = [None, *listed, None]
+    real = [
+        item
+        for n, item in enumerate(listed)
+        if item.role != "text" or _is_new(item, padded[n], padded[n + 2])
+    ]
+    kept = _without_wrappers(real)
+    lines: list[Item] = []
+    places: dict[Key, int] = {}
+    kept_depths: list[int] = []
+    for item in items:
+        places.setdefault(item.key, len(lines))
+        while kept_depths and kept_depths[-1] >= item.depth:
+            kept_depths.pop()
+        if id(item) not in kept:
+            continue
+        kept_depths.append(item.depth)
+        item.depth = len(kept_depths) - 1
+        if item.role != "text" or len(item.name) <= PIECE:
+            lines.append(item)
+            continue
+        for piece, text in enumerate(_PIECES.findall(item.name)):
+            lines.append(msgspec.structs.replace(item, name=text.rstrip(), piece=piece))
+            places[lines[-1].key] = len(lines) - 1
+    return Outline(lines, places)
+
+
+def spelt_out(items: list[Item], node: int) -> list[Item]:
+    """Puts all the options of one node, or all of its long value, under it as text."""
+    found = []
+    for item in items:
+        found.append(item)
+        if item.id == node:
+            long_value = (item.value,) if len(item.value) > PIECE // 2 else ()
+            texts = item.options or long_value
+            found += [
+                Item(node, "text", text, item.depth + 1, doc=f"{item.doc}/{n}")
+                for n, text in enumerate(texts)
+            ]
+    return found
+
+
+def subtree_ends(lines: list[Item]) -> list[int]:
+    """For each line, the index just past its last descendant."""
+    ends = [len(lines)] * len(lines)
+    stack: list[int] = []
+    for at, line in enumerate(lines):
+        while stack and lines[stack[-1]].depth >= line.depth:
+            ends[stack.pop()] = at
+        stack.append(at)
+    return ends
+
+
+def parents(lines: list[Item]) -> list[int]:
+    """For each line, the index of the line that holds it, or -1."""
+    found = []
+    stack: list[int] = []
+    for at, line in enumerate(lines):
+        while stack and lines[stack[-1]].depth >= line.depth:
+            stack.pop()
+        found.append(stack[-1] if stack else -1)
+        stack.append(at)
+    return found
+
+
+def _is_new(text: Item, *neighbours: Item | None) -> bool:
+    """False for punctuation, and for a label that repeats the name of the field or group beside it."""
+    words = text.name.strip(_PUNCTUATION + "*")
+    labelled = (
+        other for other in neighbours if other and other.role not in _NOT_LABELLED and not other.context
+    )
+    return bool(text.name.strip(_PUNCTUATION)) and not any(
+        words and other.name.strip(_PUNCTUATION + "*") == words for other in labelled
+    )
+
+
+def _without_wrappers(items: list[Item]) -> set[int]:
+    """The `id` of each item that says something. It goes backwards, to know what a group still holds."""
+    kept: set[int] = set()
+    below: list[tuple[int, list[Item]]] = []  # by depth, what has not met its holder yet; the first on top
+    for item in reversed(items):
+        held: list[Item] = []
+        while below and below[-1][0] > item.depth:
+            held += below.pop()[1]
+        holds = bool(held)
+        if held and _repeats(held[0], item):
+            kept.discard(id(held.pop(0)))
+        if item.role == "heading" and len(held) == 1 and held[0].name == item.name:
+            item.name = ""
+        item.brief = item.name.endswith("…") and bool(held) and item.name.startswith(held[0].name[:40] or "…")
+        if item.role == "clickable" and any(one.acts and one.name == item.name for one in held):
+            says = not item.name and len(held) > 1  # the control inside stands for it
+        elif item.acts or item.role in _LEAVES:
+            says = True
+        elif item.role in _ALWAYS:
+            says = bool(held or item.name)
+        else:
+            says = holds if item.name else len(held) > 1 and item.role not in _WRAPPERS
+        if says:
+            kept.add(id(item))
+        below.append((item.depth, [item] if says else held))
+    return kept
+
+
+def _repeats(first: Item, holder: Item) -> bool:
+    """True for a caption or label that is in its holder's name, and for the link that fills a tab."""
+    if first.role == "text":
+        return (holder.acts or holder.role == "table") and f" {first.name} " in f" {holder.name} "
+    filled = holder.role in ("tab", "menuitem", "treeitem", "option") and first.role in ("link", "clickable")
+    return filled and first.name == holder.name and not first.state
+
+
+def _tell_twins_apart(items: list[Item]) -> None:
+    """Keeps of each twin's context the shortest start that tells it from as many twins as the whole does."""
+    shared: dict[tuple[str, str, str, tuple[str, ...]], int] = {}
+    twins = [item for item in items if item.context]
+    for item in twins:
+        for length in range(1, len(item.context) + 1):
+            start = item.role, item.name, item.hint, item.context[:length]
+            shared[start] = shared.get(start, 0) + 1
+    for item in twins:
+        kind = item.role, item.name, item.hint
+        for length in range(1, len(item.context)):
+            # A row's number stays where it is when rows move, so it is not enough.
+            worded = any(map(str.isalpha, "".join(item.context[:length])))
+            if worded and shared[*kind, item.context[:length]] == shared[*kind, item.context]:
+                item.context = item.context[:length]
+                break

@@ -1,0 +1,50 @@
+"""One element as one line."""
+
+from pifoxd.common.quote import quote
+from pifoxd.snapshot.items import Item
+
+OPTIONS = 12
+VALUE = 300
+BRIEF_NAME = 40
+REF_BYTES = 11
+
+
+def label(item: Item) -> str:
+    if not item.name:
+        return item.role
+    return f"{item.role} {quote(item.name, BRIEF_NAME) if item.brief else quote(item.name)}"
+
+
+def line(item: Item, ref: str = "", *, wanted: str | None = None) -> str:
+    """`wanted` is a query: it shows a link's address, and the options that match."""
+    if item.role == "text":
+        return quote(item.name)
+    text = label(item)
+    if ref:
+        text += f" [{ref}]"
+    if item.state:
+        text += f" {item.state}"
+    if item.value:
+        text += f" = {quote(item.value, VALUE)}"
+    if item.hint:
+        text += f" hint {quote(item.hint)}"
+    if item.context:
+        text += f" in {quote(' '.join(item.context), 100)}"
+    if item.options:
+        options = [one for one in item.options if wanted and wanted in one.lower()] or item.options
+        text += " options " + ", ".join(quote(one, 60) for one in options[:OPTIONS])
+        if (rest := len(item.options) - len(options[:OPTIONS])) > 0:
+            text += f" and {rest} more"
+    if wanted is not None and item.url:
+        text += f" to {quote(item.url, 200)}"
+    return text
+
+
+def indent(item: Item) -> str:
+    return " " * min(item.depth, 12)
+
+
+def size(item: Item, wanted: str | None = None) -> int:
+    """At least the bytes that a line takes, before it has a ref."""
+    ref_bytes = REF_BYTES if item.acts else 0
+    return len(indent(item)) + len(line(item, wanted=wanted).encode()) + ref_bytes + 1

@@ -1,0 +1,46 @@
+"""What every step of a call works with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pifoxd.browser.interface import Page
+from pifoxd.policy.masking import Masker
+from pifoxd.policy.stored_secrets import StoredSecrets
+from pifoxd.snapshot import render
+from pifoxd.snapshot.items import Item
+from pifoxd.tabs import locate
+from pifoxd.tabs.input.outcomes import Element, Place
+from pifoxd.tabs.input.steps import Step
+from pifoxd.tabs.tab import Tab
+
+
+@dataclass
+class Delivery:
+    """Whether a call has sent something that must not be sent again."""
+
+    sent: bool = False
+
+
+@dataclass
+class Context:
+    tab: Tab
+    page: Page
+    delivery: Delivery
+    passwords: Masker  # It is told of each that is typed.
+    stored_secrets: StoredSecrets
+    uploadable: Callable[[str], Path]
+    is_last_step: bool = True  # Only that one waits for the page's timers.
+
+    async def element_of(self, step: Step) -> Item:
+        return await locate.resolve(self.tab, self.page, step.ref, step.selector)
+
+    async def optional_element_of(self, step: Step) -> Item | None:
+        return await self.element_of(step) if step.targeted else None
+
+    def name(self, item: Item) -> Element:
+        """An element as outcomes name it. Take it before the input, which may void the ref."""
+        return Element(render.label(item), self.tab.view.refs.of(item))
+
+    def name_or_place(self, step: Step, item: Item | None) -> Element | Place:
+        return self.name(item) if item else Place(step.x or 0, step.y or 0)

@@ -1,0 +1,79 @@
+"""Gathers what a tab shows, frames and all."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import trio
+
+from pifoxd.browser import loading
+from pifoxd.browser.errors import BrowserError, DocumentGone
+from pifoxd.browser.interface import Page
+from pifoxd.common.errors import ToolError
+from pifoxd.snapshot.items import TOP, Frame, Item, Observation
+from pifoxd.tabs.tab import Tab
+
+LOOK_SECONDS = 10
+FRAME_SECONDS = 1.5
+MAX_FRAMES = 30  # in one document
+MAX_FRAME_DEPTH = 4
+
+
+async def observe(
+    tab: Tab, page: Page, *, lazy: bool = True, afresh: bool = False, marks: Sequence[int] = ()
+) -> Observation:
+    """With `lazy`, a large page is walked only near the view and where it has changed."""
+    options = {"lazy": lazy, "afresh": afresh, "marks": marks}
+    for _ in range(3):
+        with (
+            trio.move_on_after(LOOK_SECONDS if lazy else 2 * LOOK_SECONDS) as patience,
+            suppress(DocumentGone),
+        ):
+            seen = await _observe_frame(tab, page, TOP, options, 0)
+            tab.view.enter(seen.doc)
+            tab.title, tab.edited = seen.title, seen.edited
+            return seen
+        if patience.cancelled_caught:
+            tab.may_hang = True
+            raise ToolError(
+                "timeout", "The page is not responding; the next call reopens it if it still hangs."
+            )
+        if (await loading.settle(page, page.activity.mark(), acted=False)).notes and page.activity.leaving:
+            break
+    raise ToolError("timeout", loading.still_loading(page.activity))
+
+
+async def child_frame(tab: Tab, page: Page, parent: Frame, doc: str, node: int) -> Frame | None:
+    """The frame in an iframe element, or None if it is out of reach."""
+    if (number := tab.frames.get((doc, node))) is None:
+        number = tab.frames[doc, node] = await page.child(parent.number, node)
+    return None if number is None else Frame(number, parent, node)
+
+
+async def _observe_frame(tab: Tab, page: Page, frame: Frame, options: object, depth: int) -> Observation:
+    seen = await page.script(Observation, "look", options, frame=frame.number)
+    inner: dict[int, list[Item]] = {}
+
+    async def enter(owner: Item) -> None:
+        with trio.move_on_after(FRAME_SECONDS), suppress(BrowserError):
+            if child := await child_frame(tab, page, frame, seen.doc, owner.id):
+                inner[owner.id] = (await _observe_frame(tab, page, child, options, depth + 1)).items
+                return
+        tab.frames.pop((seen.doc, owner.id), None)
+        owner.state = "unread"
+
+    for item in seen.items:
+        item.doc, item.frame = seen.doc, frame
+    owners = [item for item in seen.items if item.role == "iframe" and item.state != "unloaded"]
+    if owners and depth < MAX_FRAME_DEPTH:
+        async with trio.open_nursery() as nursery:
+            for owner in sorted(owners, key=lambda item: abs(item.away))[:MAX_FRAMES]:
+                nursery.start_soon(enter, owner)
+        spliced = []
+        for item in seen.items:
+            spliced.append(item)
+            for part in inner.get(item.id, ()) if item.role == "iframe" else ():
+                part.depth += item.depth + 1
+                part.away = item.away or part.away
+                spliced.append(part)
+        seen.items = spliced
+    return seen
