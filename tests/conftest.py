@@ -11,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 from pifoxctl import ToolFailed
+from tests import npm
 from tests.rig import CAMOUFOX, Home, Site, Tab
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
@@ -19,7 +20,7 @@ settings.load_profile("seeded")
 # What runs on the other back ends in every run. A page costs Firefox four times what it costs Chromium.
 MAIN = {
     "camoufox": "right_element|test_results|test_focus|test_engine|test_input|test_doctor|file_signs_in|scripts_draw"
-    "|next.*-0|transcripts|person_signs_in_through|test_a_task|spinning_page|outlives_a_kill",
+    "|test_main_case|test_typing|test_selecting|next.*-0|transcripts|person_signs_in_through|test_a_task|spinning_page|outlives_a_kill",
     "firefox": "right_element|test_focus|form_task|every_kind_of_step|test_dialogs|file_signs_in|scripts_draw|next.*-0",
     "stock": "test_doctor|typed_password|named_secret|cannot_forge|file_signs_in|sessions_logins|scripts_draw|test_extraction",
 }
@@ -30,6 +31,7 @@ NO_CAMOUFOX = "no Camoufox is here: run `pifoxctl setup`, or set PIFOX_TEST_CAMO
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="run every test on every back end that it names")
+    parser.addoption("--apps", action="store_true", help="also install and work the real applications")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -38,7 +40,10 @@ def pytest_collection_modifyitems(config, items):
     left_out = []
     for item in items:
         backend = item.callspec.params.get("backend") if hasattr(item, "callspec") else None
-        if backend in MAIN and not (config.option.all or re.search(MAIN[backend], item.nodeid)):
+        is_further = backend in MAIN and not re.search(MAIN[backend], item.nodeid)
+        if (is_further and not config.option.all) or (
+            item.get_closest_marker("apps") and not config.option.apps
+        ):
             left_out.append(item)
         if backend == "camoufox" and not CAMOUFOX:
             item.add_marker(pytest.mark.skip(reason=NO_CAMOUFOX))
@@ -54,6 +59,7 @@ def pytest_collection_modifyitems(config, items):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "also(*backends): run on these besides Chromium and Camoufox")
+    config.addinivalue_line("markers", "apps: it runs only with --apps")
     config.addinivalue_line("markers", "only(*backends): it is about these alone")
     config.addinivalue_line("markers", "not_on(backend, reason): skip it there")
 
@@ -69,6 +75,11 @@ def pytest_terminal_summary(terminalreporter):
     terminalreporter.write_line(
         f"Camoufox: {CAMOUFOX}" if CAMOUFOX else f"Camoufox's cases were left out, as {NO_CAMOUFOX}."
     )
+
+
+@pytest.fixture(scope="session")
+def node():
+    return npm.find_node()
 
 
 @pytest.fixture(scope="session")

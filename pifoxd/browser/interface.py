@@ -168,6 +168,9 @@ class Page(ABC):
     async def move(self, point: Point) -> None:
         raise self.capabilities.refusal("hover or drag")
 
+    async def hold_key(self, key: str, *, down: bool) -> None:
+        raise self.capabilities.refusal("hold a key during a click")
+
     async def button(self, *, down: bool) -> None:
         raise self.capabilities.refusal("drag")
 

@@ -28,6 +28,7 @@ class Landing(Enum):
     HIT = "hit"
     CHOOSER = "chooser"  # It hit, and asked for a file.
     STOPPED = "blocked"  # It was late, or for another element, and the page never saw it.
+    DIVERTED = "diverted"  # It began well, but the focus moved, and the keys after that were stopped.
     NOTHING = ""
     UNKNOWN = "unknown"  # The page could not be asked.
 

@@ -9,6 +9,7 @@ Code = Literal[
     "not_found",
     "ambiguous",
     "not_actionable",
+    "mismatch",
     "dialog_open",
     "navigation_failed",
     "script_error",

@@ -31,11 +31,14 @@ class Item(msgspec.Struct, gc=False):
     url: str = ""
     options: tuple[str, ...] = ()
     context: tuple[str, ...] = ()
+    loose: bool = False  # Its twins are in other settings, so its context only tells a reader which it is.
+    row: tuple[str, ...] = ()  # for a control that has no twin, what names its row
     # Filled in by the daemon.
     doc: str = ""
     piece: int = 0
     brief: bool = False  # the lines under it spell out its name
     frame: Frame = TOP
+    checked: bool = False  # This step has checked it already, and may itself have changed its name.
 
     @property
     def key(self) -> Key:

@@ -33,7 +33,11 @@ class Refs:
             if len(self._meanings) > MOST:
                 self._forget_older_half()
         known = self._meanings[number]
-        if isinstance(thing, Item) and isinstance(known, Item) and len(thing.context) > len(known.context):
+        if (
+            isinstance(thing, Item)
+            and isinstance(known, Item)
+            and len(_binding(thing)) > len(_binding(known))
+        ):
             self._meanings[number] = thing
         return f"e{number}"
 
@@ -67,4 +71,10 @@ def _same(known: Item | Part | None, now: Item | Part) -> bool:
     if not isinstance(known, Item) or not isinstance(now, Item):
         return known is not None
     # Contexts are cut to what tells twins apart, so one may be the start of the other.
-    return known.name == now.name and all(a == b for a, b in zip(known.context, now.context, strict=False))
+    pairs = zip(_binding(known), _binding(now), strict=False)
+    return known.name == now.name and all(a == b for a, b in pairs)
+
+
+def _binding(item: Item) -> tuple[str, ...]:
+    """The text around an element that is part of its meaning."""
+    return item.row or (() if item.loose else item.context)

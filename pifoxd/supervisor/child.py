@@ -5,6 +5,7 @@ import re
 import secrets
 import socket
 import subprocess
+import sys
 import tempfile
 from collections import deque
 from collections.abc import AsyncIterator
@@ -55,6 +56,7 @@ def record_of(settings: Settings) -> Path:
 def environment(settings: Settings, install: Install, port: int, tree: Tree) -> dict[str, str]:
     return {
         **{name: value for name, value in os.environ.items() if _PASSED.fullmatch(name)},
+        **_locale(),
         **install.env,
         TOKEN: tree.token,
         "TMPDIR": tree.temp,
@@ -74,6 +76,17 @@ def environment(settings: Settings, install: Install, port: int, tree: Tree) -> 
         "BROWSER_RSS_RESTART_THRESHOLD_MB": _NEVER,
         "NATIVE_MEM_RESTART_THRESHOLD_MB": _NEVER,
     }
+
+
+def _locale() -> dict[str, str]:
+    """Without an installed UTF-8 locale, a browser cannot open a file whose name is not ASCII."""
+    if sys.platform != "linux":
+        return {}
+    language = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
+    kept = (
+        {"LANGUAGE": language.partition(".")[0]} if "_" in language and not os.environ.get("LANGUAGE") else {}
+    )
+    return {"LC_ALL": "C.UTF-8", **kept}
 
 
 @asynccontextmanager

@@ -30,13 +30,18 @@ class Purpose(StrEnum):
     CLICK = auto()
     FOCUS = auto()
     REPLACE = auto()  # the focus, with what the field holds selected
+    KEYS = auto()  # further keys for an element that must still have the focus
 
 
 class Kind(StrEnum):
     FIELD = auto()
     EDITOR = auto()
+    PROXY = auto()  # the concealed input of an editor that draws its text elsewhere
+    TERMINAL = auto()
     SELECT = auto()
-    STEPPED = auto()  # a date, a time, a colour or a slider
+    STEPPED = auto()  # the browser's own date, time, colour or slider
+    SLIDER = auto()  # one that the page draws
+    SEGMENT = auto()  # a part of a drawn date or time
     FILE = auto()
     OTHER = auto()
 
@@ -46,9 +51,27 @@ class Obstacle(StrEnum):
     CHANGED = auto()
     HIDDEN = auto()
     COVERED = auto()
+    BEHIND = auto()  # an open menu or dialog
+    INERT = auto()
+    LEFT = auto()  # by the focus
     DISABLED = auto()
     READONLY = auto()
     UNFOCUSABLE = auto()
+
+
+class Field(msgspec.Struct):
+    """What decides how to type into an element."""
+
+    text: str = ""
+    start: int = -1  # of the selection, in UTF-16 units
+    end: int = -1
+    most: int = -1
+    placeholder: str = ""
+    readonly: bool = False
+    multiline: bool = False
+    framed: bool = False  # The focus could move to another document, out of the guard's reach.
+    decimal: str = "."
+    mac: bool = False  # The page takes the machine for a Mac.
 
 
 class Facts(msgspec.Struct):
@@ -62,7 +85,7 @@ class Facts(msgspec.Struct):
     node: int = 0
     kind: Kind = Kind.OTHER
     secret: bool = False
-    empty: bool = False
+    field: Field = msgspec.field(default_factory=Field)
     disabled: bool = False
     unfocused: bool = False  # Its window lacks the focus, so the page has not heard of the element's.
     checked: bool | str | None = None
@@ -93,6 +116,11 @@ async def at(tab: Tab, page: Page, item: Item, purpose: Purpose) -> Target:
         elif not (facts.unfocused and waited < FOCUS_SECONDS and await page.take_focus()):
             return Target(Point(in_top.x, in_top.y, item.frame.number, facts.node), facts)
         await trio.sleep(POLL)
+
+
+def checked(item: Item, node: int = 0) -> Item:
+    """An element that this step has aimed at, or another `node` of its document, to aim at whatever its name is."""
+    return msgspec.structs.replace(item, id=node or item.id, checked=True)
 
 
 async def facts_of(tab: Tab, page: Page, item: Item) -> Facts:
@@ -130,11 +158,18 @@ async def disarm(page: Page, frame: Frame | None) -> bool:
 
 async def _ask_frames(page: Page, item: Item, purpose: Purpose) -> tuple[Facts, Facts]:
     """The facts from the element's own frame, and its point or obstacle as the outermost frame has it."""
-    seen = {"doc": item.doc, "id": item.id, "role": item.role, "name": item.name, "context": item.context}
+    seen = {
+        "doc": item.doc,
+        "id": item.id,
+        "role": item.role,
+        "name": None if item.checked else item.name,
+        "context": () if item.loose else item.context,
+        "row": item.row,
+    }
     frame, facts = item.frame, Facts()
     try:
         facts = outer = await page.script(Facts, "aim", seen, purpose, lease(page), frame=frame.number)
-        while frame.parent and purpose is not Purpose.CHECK and not outer.obstacle:
+        while frame.parent and purpose not in (Purpose.CHECK, Purpose.KEYS) and not outer.obstacle:
             owner, frame = frame.owner, frame.parent
             guarded = lease(page) if purpose is Purpose.CLICK else None
             outer = await page.script(Facts, "through", owner, outer.x, outer.y, guarded, frame=frame.number)
@@ -150,6 +185,7 @@ _ADVICE = {
     Obstacle.READONLY: "is read-only; use the control that sets it",
     Obstacle.UNFOCUSABLE: "does not take typing; choose a text field",
     Obstacle.HIDDEN: "is hidden; open what holds it first",
+    Obstacle.INERT: "takes no input for now, as the page has switched that off; wait, or do what enables it",
 }
 
 
@@ -161,12 +197,16 @@ def _refusal(tab: Tab, item: Item, facts: Facts) -> ToolError:
         )
     if facts.obstacle is Obstacle.CHANGED and other:
         now = msgspec.structs.replace(other, doc=item.doc, frame=item.frame, acts=True, value="", options=())
-        now.context = now.context[: len(item.context)]
         line = render.line(now, tab.view.refs.of(now))
         return ToolError(
             "stale_ref", f"The {what} is now {line}, so nothing was done; use that ref if you mean it."
         )
-    if facts.obstacle is Obstacle.COVERED and other:
+    if facts.obstacle is Obstacle.LEFT:
+        where = f"to the {render.label(other)}" if other else "away"
+        advice = f"lost the focus, which the page moved {where}; no key was sent there"
+    elif facts.obstacle is Obstacle.BEHIND and other:
+        advice = f"is covered by the open {render.label(other)}; use or close that first, as with Escape"
+    elif facts.obstacle is Obstacle.COVERED and other:
         hint = f" (hint {quote(other.hint)})" if other.hint else ""
         advice = f"is covered by {render.label(other)}{hint}; close or move that first"
     else:

@@ -6,6 +6,7 @@ from http import HTTPStatus
 
 import msgspec
 
+from pifoxd.browser.activity import Event
 from pifoxd.browser.errors import BrowserRefused, DialogOpen, PageLost
 from pifoxd.browser.interface import Page
 from pifoxd.common.errors import ToolError
@@ -89,9 +90,16 @@ def _own_lines(tab: Tab, page: Page, said: Sequence[str], url: str) -> tuple[lis
     lines = [*said, *tab.take_notes()]
     if dialog:
         info.dialog = dialog.text
-        asks = "whether to leave the page" if dialog.kind == "beforeunload" else quote(dialog.text, 500)
-        lines.append(f"A {dialog.kind} dialog asks {asks}. Answer with camofox_act: accept or dismiss.")
+        lines.append(
+            f"A {dialog.kind} dialog asks {question(dialog)}. Answer with camofox_act: accept or dismiss."
+        )
     return lines, info
+
+
+def question(dialog: Event) -> str:
+    if dialog.kind == "beforeunload":
+        return "whether to leave the page, which may lose unsaved input"
+    return quote(dialog.text, 500)
 
 
 def _head(info: PageInfo, failure: str) -> list[str]:

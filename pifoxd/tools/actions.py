@@ -9,16 +9,19 @@ from pifoxd.browser import loading
 from pifoxd.browser.errors import DialogOpen, DocumentGone
 from pifoxd.browser.interface import Page
 from pifoxd.common.errors import ToolError
-from pifoxd.common.quote import quote
+from pifoxd.snapshot.items import TOP
 from pifoxd.tabs import report
 from pifoxd.tabs.input import (
     dialogs,
+    guard,
     history,
     keyboard,
     mouse,
+    readback,
     scrolling,
     selecting,
     steps,
+    text_entry,
     uploading,
     waiting,
     wording,
@@ -40,7 +43,7 @@ _STEPS: dict[Action, Callable[[Context, Step], Awaitable[Outcome]]] = {
     "hover": mouse.hover,
     "drag": mouse.drag,
     "scroll": scrolling.scroll,
-    "type": keyboard.type_text,
+    "type": text_entry.type_text,
     "press": keyboard.press,
     "select": selecting.select,
     "upload": uploading.upload,
@@ -82,7 +85,7 @@ async def _run(call: Call, plan: list[Step]) -> Reply[PageInfo]:
     steps.check(plan)
     for step in plan:
         if step.secret:
-            call.stored_secrets.find(step.text)
+            call.stored_secrets.find(step.text or "")
     page = await call.page()
     context = Context(
         call.tab, page, call.delivery, call.session.passwords, call.stored_secrets, call.uploadable
@@ -91,17 +94,38 @@ async def _run(call: Call, plan: list[Step]) -> Reply[PageInfo]:
         context.is_last_step = number == len(plan)
         try:
             await _check_ready(page, step)
-            call.outcomes.append(await _STEPS[step.action](context, step))
+            call.outcomes.append(await _run_step(context, step))
         except (ToolError, DialogOpen, DocumentGone) as failure:
             error = failure if isinstance(failure, ToolError) else failure.as_error()
             if len(plan) > 1:
                 error.message = f"Step {number} of {len(plan)} ({step.action}) failed: {error.message}"
                 error.details["step"] = number
-            if call.outcomes or error.code in ("stale_ref", "timeout"):
+            if call.outcomes or call.delivery.sent or error.code in ("stale_ref", "timeout"):
                 # So that the agent can go on without another look.
                 error.view, _ = await report.changes(call.tab, page)
             raise error from None
     return Reply(*await report.changes(call.tab, page, [wording.summary(call.outcomes)]))
+
+
+async def _run_step(context: Context, step: Step) -> Outcome:
+    """What earlier steps entered is checked before a step that could send it, and at the end."""
+    enters = step.action in ("type", "select")
+    if (
+        not enters
+        and context.entries
+        and step.action not in ("check", "uncheck", "upload", "accept", "dismiss")
+    ):
+        pressed = await context.optional_element_of(step) if step.action == "click" else None
+        await readback.verify(context, pressed)
+        context.entries.clear()
+    outcome = await _STEPS[step.action](context, step)
+    if step.action != "type":
+        context.typed_into = None
+    if context.is_last_step:
+        if enters:
+            await guard.settle(context, context.entries[-1].item.frame if context.entries else TOP)
+        await readback.verify(context)
+    return outcome
 
 
 async def _check_ready(page: Page, step: Step) -> None:
@@ -109,7 +133,7 @@ async def _check_ready(page: Page, step: Step) -> None:
     if step.action in ("accept", "dismiss"):
         return
     if dialog := page.activity.dialog:
-        message = f"A dialog asks {quote(dialog.text, 200)}; answer with camofox_act: accept or dismiss."
+        message = f"A dialog asks {report.question(dialog)}; answer with camofox_act: accept or dismiss."
         raise ToolError("dialog_open", message)
     if step.action not in ("wait", "back", "forward", "reload") and not await loading.arrival(page.activity):
         raise ToolError("timeout", loading.still_loading(page.activity))

@@ -8,7 +8,7 @@ import trio
 from msgspec import Meta
 
 from pifoxd.browser import loading
-from pifoxd.browser.errors import BrowserRefused, DialogOpen, DocumentGone
+from pifoxd.browser.errors import BrowserError, BrowserRefused, DialogOpen, DocumentGone
 from pifoxd.browser.interface import Page
 from pifoxd.common.errors import ToolError
 from pifoxd.policy import urls
@@ -21,6 +21,10 @@ from pifoxd.tools.call import Call
 from pifoxd.tools.registry import Args, Reply, TabArgs, tool
 
 CLOSE_PATIENCE = 2  # seconds for earlier calls on the tab to finish
+_ASKS_TO_STAY = (
+    "The page asks whether to leave it, as unsaved input may be lost. "
+    "Navigate again to leave, or use camofox_act's dismiss to stay."
+)
 
 
 class CreateTab(Args):
@@ -65,12 +69,14 @@ def _destination(url: str) -> str:
     return url if url == "about:blank" else urls.web_address(url)
 
 
-async def _visit(call: Call, page: Page, url: str) -> Reply[PageInfo]:
+async def _visit(call: Call, page: Page, url: str, *, may_leave: bool = False) -> Reply[PageInfo]:
     tab = call.tab
     call.delivery.sent = True
     tab.notes += await loading.load(page, url)
     if (dialog := page.activity.dialog) and dialog.kind == "beforeunload":
-        # The agent has said that it wants to leave.
+        if not may_leave:
+            raise ToolError("dialog_open", _ASKS_TO_STAY)
+        tab.notes.append("The page's leave prompt was accepted.")
         mark = page.activity.mark()
         await page.answer(dialog, accept=True)
         await page.activity.until(lambda: page.activity.navigation or page.activity.commits > mark.commits, 1)
@@ -103,13 +109,15 @@ async def navigate(call: Call, args: Navigate) -> Reply[PageInfo]:
     url = _destination(args.url or urls.expand(args.macro or "", args.query))
     tab, browser = call.tab, await call.browser()
     page = tab.live
+    # To navigate while the page is asking is to answer it.
+    may_leave = bool(page and page.activity.dialog and page.activity.dialog.kind == "beforeunload")
     if page and page.activity.dialog:
         with suppress(DialogOpen, BrowserRefused):
             await page.answer(page.activity.dialog, accept=False)
     if not page or page.activity.dialog or (tab.may_hang and not await page.answers()):
         tab.notes.append(f"Tab {tab.id} was reopened; its old refs and history are void.")
         page = await call.tabs.blank(tab, browser, call.session.profile)
-    return await _visit(call, page, url)
+    return await _visit(call, page, url, may_leave=may_leave)
 
 
 @tool("camofox_snapshot", "read")
@@ -157,8 +165,12 @@ async def close_tab(call: Call, args: CloseTab) -> Reply[Closed]:
     with trio.move_on_after(CLOSE_PATIENCE):
         await tab.lock.acquire()
         tab.lock.release()
+    warning = ""
+    with trio.move_on_after(0.3), suppress(BrowserError, ToolError):
+        if (page := tab.live) and await page.script(bool, "asksToStay"):
+            warning = " Its page would have asked before it was left, so unsaved input may be lost."
     call.tabs.close(tab)
-    return Reply(f"Closed tab {tab.id}.", Closed(tab.id))
+    return Reply(f"Closed tab {tab.id}.{warning}", Closed(tab.id))
 
 
 @tool("camofox_list_tabs", "read")

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, Literal, TypeVar, get_args
 
@@ -64,6 +65,10 @@ class Tool:
     def description(self) -> str:
         return " ".join((self.handler.__doc__ or "").split())
 
+    @functools.cached_property
+    def _schemas(self) -> dict[str, dict[str, Any]]:
+        return dict(flat(self.args).get("properties", {}))
+
     def describe(self) -> dict[str, Any]:
         return {
             "name": self.name,
@@ -81,7 +86,7 @@ class Tool:
         fields = {field.encode_name: field for field in _fields(self.args)}
         # Models send null or "" for an argument that they mean to leave out.
         given = {
-            key: _without_nulls(value)
+            key: _as_meant(value, self._schemas.get(key, {}))
             for key, value in arguments.items()
             if value is not None and (value != "" or (key in fields and fields[key].required))
         }
@@ -124,12 +129,19 @@ def tool(
     return declare
 
 
-def _without_nulls(value: object) -> object:
-    if isinstance(value, list):
-        return [
-            {key: part for key, part in one.items() if part is not None and part != ""}
-            if isinstance(one, dict)
-            else one
-            for one in value
-        ]
+def _as_meant(value: object, schema: dict[str, Any]) -> object:
+    """Models write a number for its digits, a list as JSON text or as its one member, and null for nothing."""
+    kind = schema.get("type")
+    if kind == "string" and type(value) in (int, float):
+        return str(value)
+    if kind == "array" and isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(msgspec.DecodeError, RecursionError):
+            value = msgspec.json.decode(value)
+    if kind == "array" and (members := schema.get("items")):
+        return [_as_meant(one, members) for one in (value if isinstance(value, list) else [value])]
+    if (parts := schema.get("properties")) and isinstance(value, dict):
+        given = {
+            key: part for key, part in value.items() if part is not None and (part != "" or key == "text")
+        }
+        return {key: _as_meant(part, parts.get(key, {})) for key, part in given.items()}
     return value

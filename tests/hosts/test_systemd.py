@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from pifoxctl.hosts import UNITS
-from tests.rig import ROOT, wait_for
+from tests.rig import ROOT
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="systemd is Linux's")
 

@@ -173,6 +173,12 @@ class DriverPage(Page):
     async def press(self, key: str) -> None:
         await self._page("keyboard.press", key)
 
+    async def hold_key(self, key: str, *, down: bool) -> None:
+        if down:
+            await self._page("keyboard.down", key)
+        else:  # It must go up whatever has become of the call or the page.
+            self._link.post("page", page=self.number, path="keyboard.up", args=[key])
+
     async def move(self, point: Point) -> None:
         await self._queued("mouse.move", *self._point(point))
 

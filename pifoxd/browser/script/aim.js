@@ -1,63 +1,112 @@
 // Checks that an element is still what the agent saw, and readies it for input.
-import { contextOf } from './context.js';
-import { checkedOf, describe, isDisabled, isSecret } from './describe.js';
+import { drawnFor, hostOf, isCarrier, isProxy, outlineOf } from './concealed.js';
+import { contextOf, rowOf } from './context.js';
+import { checkedOf, describe, focusHolder, isDisabled, isSecret } from './describe.js';
 import { arm, KEY_EVENTS, POINTER_EVENTS } from './guard.js';
+import { fieldFacts, fieldOrHeir } from './held.js';
 import { DOC, identify, node } from './nodes.js';
 import { covered, pointOn, stolen } from './points.js';
-import { declaredRole, FIELDS, kindOf } from './roles.js';
+import { CONTROLS, declaredRole, FIELDS, kindOf, POPUPS } from './roles.js';
 import { begin, isBusy, nextPaint } from './settle.js';
-import { elementAt, holds, labelsOf, parentOf } from './tree.js';
+import { elementAt, focused, hasFocus, holds, labelsOf } from './tree.js';
 import { isShown } from './visibility.js';
 
 /**
+ * @typedef {{ doc: string, id: number, role: string, name: string | null, context: string[], row: string[] }} Seen
+ *   with no `name`, only the node matters
+ */
+
+/**
  * Checks that an element is still what the agent saw, and readies it for input.
- * @param {{ doc: string, id: number, role: string, name: string, context: string[] }} seen
- * @param {'click' | 'hover' | 'focus' | 'replace' | 'check'} purpose `replace` also selects what the field holds
+ * @param {Seen} seen
+ * @param {'click' | 'hover' | 'focus' | 'replace' | 'keys' | 'check'} purpose as the daemon's `Purpose`
  * @param {import('./guard.js').Lease} lease
  */
 export function aim(seen, purpose, lease) {
-  let el = seen.doc === DOC && node(seen.id);
-  if (!el?.isConnected) return { obstacle: 'gone' };
-  const now = seen.role === 'scrollable' ? describe(el, seen.role) : describe(el);
-  const context = seen.context.length ? contextOf(el) : [];
-  if (now.name !== seen.name || seen.context.some((piece, n) => piece !== context[n])) {
-    return { obstacle: 'changed', other: { ...now, context } };
-  }
-  const typing = purpose === 'focus' || purpose === 'replace';
-  if (el.localName === 'label' && el.control) el = el.control;
-  if (typing && kindOf(el) === 'other' && FIELDS.has(now.role)) el = el.querySelector('input,textarea') ?? el;
+  const named = seen.doc === DOC && (seen.name === null ? fieldOrHeir(seen.id) : node(seen.id));
+  if (!named?.isConnected) return { obstacle: 'gone' };
+  const change = seen.name === null ? null : changeOf(named, seen);
+  if (change) return { obstacle: 'changed', other: change };
+  const el = workedBy(named, purpose !== 'click' && purpose !== 'hover');
   const facts = { node: identify(el), kind: kindOf(el), secret: isSecret(el), checked: checkedOf(el), origin: location.origin };
-  if (purpose !== 'hover' && purpose !== 'check' && isDisabled(el)) return { obstacle: 'disabled', busy: isBusy() };
-  if (purpose === 'check') return { ...facts, disabled: isDisabled(el) };
+  if (purpose === 'check') return { ...facts, disabled: isDisabled(el), field: fieldFacts(el) };
+  if (purpose !== 'hover' && isDisabled(el)) return { obstacle: 'disabled', busy: isBusy() };
+  if (purpose === 'keys') return keepFocus(el, lease) ?? facts;
   if (purpose === 'replace' && el.readOnly) return { obstacle: 'readonly' };
 
+  const typing = purpose === 'focus' || purpose === 'replace';
   const labels = 'labels' in el ? labelsOf(el) : [];
-  // A floating label or a drawn placeholder lies over its field, inside the field's own small box.
-  const snug = typing && parentOf(el).getBoundingClientRect().height < el.getBoundingClientRect().height * 3;
-  const excused = (/** @type {Element} */ hit) =>
-    hit === el ||
-    labels.some((label) => holds(label, hit) && !stolen(label, hit)) ||
-    (snug && hit !== parentOf(el) && holds(parentOf(el), hit) && !declaredRole(hit) && getComputedStyle(hit).position !== 'fixed');
-  /** @type {any} */
-  let point = {};
-  for (const shape of [el, ...labels].filter(isShown)) {
-    const found = pointOn(shape, excused);
-    if ('x' in found || !point.cover) point = found;
-    if ('x' in found) break;
-  }
+  const point = reach(el, labels);
   if (!('x' in point)) return covered(point.cover, el);
-
   begin();
   if (typing) {
-    el.focus({ preventScroll: true });
-    if (isDisabled(el)) return { obstacle: 'disabled' }; // by the page's own answer to the focus
-    const active = el.getRootNode().activeElement;
-    if (!active || !(holds(el, active) || (active.isContentEditable && holds(active, el)))) return { obstacle: 'unfocusable' };
+    const obstacle = takeFocus(el);
+    if (obstacle) return { obstacle };
     if (purpose === 'replace' && facts.kind === 'field') el.select();
-    if (purpose === 'replace' && facts.kind === 'editor') getSelection()?.selectAllChildren(el);
-    arm([el, active], KEY_EVENTS, lease);
+    arm([el, focused()], KEY_EVENTS, lease, purpose === 'replace');
   } else if (purpose === 'click') arm([el, point.via, ...labels], POINTER_EVENTS, lease);
-  return { ...facts, x: point.x, y: point.y, empty: !(el.value ?? el.textContent), unfocused: typing && !document.hasFocus() };
+  return { ...facts, x: point.x, y: point.y, unfocused: typing && !document.hasFocus() };
+}
+
+/** What an element is now, if that is not what the agent saw. @param {any} el @param {Seen} seen */
+function changeOf(el, seen) {
+  const now = seen.role === 'scrollable' ? describe(el, seen.role) : describe(el);
+  const context = seen.context.length ? contextOf(el) : [];
+  const row = seen.row.length ? rowOf(el) : [];
+  const isOtherRow = seen.row.join('\n') !== row.join('\n');
+  if (now.name === seen.name && !isOtherRow && seen.context.every((piece, n) => piece === context[n])) return null;
+  return { ...now, row, context: isOtherRow ? row : context.slice(0, seen.context.length), loose: isOtherRow };
+}
+
+/** The element that takes the input which is meant for `named`. @param {any} named @param {boolean} forKeys */
+function workedBy(named, forKeys) {
+  const el = named.localName === 'label' && named.control ? named.control : named;
+  if (el.localName === 'select') return drawnFor(el) ?? el;
+  if (!forKeys || kindOf(el) !== 'other' || el.matches('input,button,a') || (CONTROLS.has(el.role) && !FIELDS.has(el.role))) return el;
+  const inner = [...(el.shadowRoot ?? el).querySelectorAll('input,textarea,[contenteditable],[role=textbox],[role=slider]')];
+  const fields = inner.filter((field) => /field|editor|proxy|terminal|slider|stepped/.test(kindOf(field)) && field.checkVisibility() && !isCarrier(field));
+  return fields.length === 1 ? fields[0] : el;
+}
+
+/** A point at which a person would click an element, or what is in the way. @param {any} el @param {Element[]} labels @returns {any} */
+function reach(el, labels) {
+  const host = hostOf(el);
+  const isField = FIELDS.has(declaredRole(el));
+  // A floating label, a placeholder or a drawn value lies over its field, inside the field's own box.
+  const outline = isField ? outlineOf(el) : null;
+  const isPartOfField = (/** @type {Element} */ hit) => {
+    const isOwn = (host && isProxy(el) && holds(host, hit)) || (outline && holds(outline, hit) && !declaredRole(hit));
+    return isOwn && getComputedStyle(hit).position !== 'fixed' && !hit.closest(POPUPS)?.contains(el) === !el.closest(POPUPS);
+  };
+  const excused = (/** @type {Element} */ hit) =>
+    hit === el || labels.some((label) => holds(label, hit) && !stolen(label, hit)) || Boolean(isPartOfField(hit));
+  // A click on a field's label is not one on the field: it opens no list.
+  const shapes = isField ? [host ?? el] : [el, ...labels, ...(host ? [host] : [])];
+  /** @type {any} */
+  let miss = {};
+  for (const shape of shapes.filter(isShown)) {
+    const found = pointOn(shape, excused);
+    if ('x' in found) return found;
+    if (!miss.cover) miss = found;
+  }
+  return miss;
+}
+
+/** Gives the obstacle, if there is one. @param {any} el */
+function takeFocus(el) {
+  // The browser's own picker would take the keys.
+  if (el.matches('select,input') && CSS.supports('selector(:open)') && el.matches(':open')) el.blur();
+  el.focus({ preventScroll: true });
+  if (isDisabled(el)) return 'disabled'; // by the page's own answer to the focus
+  return hasFocus(el) ? '' : 'unfocusable';
+}
+
+/** Guards further keys for an element that must still have the focus. Gives the obstacle, if any. @param {any} el @param {import('./guard.js').Lease} lease */
+function keepFocus(el, lease) {
+  if (!hasFocus(el)) return { obstacle: 'left', other: focusHolder() };
+  begin();
+  arm([el, focused()], KEY_EVENTS, lease, true);
+  return null;
 }
 
 /** Takes a point in a frame out to this document, and stops any press that lands here instead. @param {number} id @param {number} x @param {number} y @param {import('./guard.js').Lease | null} lease */

@@ -1,4 +1,5 @@
 // Notices how the page changes, with an observer and listeners only: nothing is patched.
+import { followRedrawn } from './redrawn.js';
 
 /** Elements changed since the last look. @type {Set<any>} */
 export const touched = new Set();
@@ -18,6 +19,7 @@ export const page = {
 
 const observer = new MutationObserver((records) => {
   const before = page.changes;
+  followRedrawn(records);
   for (const { target, addedNodes } of records) {
     const el = target.nodeType === 1 ? target : (target.parentElement ?? /** @type {any} */ (target).host);
     if (touched.size < 200) {

@@ -4,12 +4,15 @@ import { clip, squeeze } from './text.js';
 import { parentOf } from './tree.js';
 import { drawnChildren, UNSEEN } from './visibility.js';
 
+const ROWS = 'tr,[role=row],li,[role=listitem],article';
+const STATUSES = 'output,progress,[role=status],[role=timer],[role=progressbar],[aria-live=polite],[aria-live=assertive]';
+
 /** A menu that opens in a row does not make it another row. @param {any} el */
 const isPopup = (el) =>
   el.nodeType === 1 && el.matches('ul,[role=menu],[role=listbox],[role=tooltip]') && /absolute|fixed/.test(getComputedStyle(el).position);
 
-/** The first pieces of text around an element, such as the cells of its row. @param {any} el */
-export function contextOf(el) {
+/** The first pieces of text around an element, such as the cells of its row. @param {any} el @param {Element | null} row the only place to look */
+export function contextOf(el, row = null) {
   const ticking = /\d:\d\d|\bago$|^just now$/i;
   /** @type {string[]} */
   const pieces = [];
@@ -17,7 +20,7 @@ export function contextOf(el) {
   const gather = (/** @type {any} */ parent, /** @type {Node} */ skip) => {
     for (const child of drawnChildren(parent)) {
       if (pieces.length >= 6 || ++steps > 200) return;
-      if (child === skip || isPopup(child)) continue;
+      if (child === skip || isPopup(child) || child.matches?.(STATUSES)) continue;
       let text = child.nodeType === 3 ? squeeze(child.data) : '';
       if (child.nodeType === 1 && !UNSEEN.has(child.localName) && !child.matches('button,[role=button],select,textarea')) {
         if (child.matches('input:read-only[type=text]') && !isSecret(child)) text = squeeze(child.value);
@@ -26,11 +29,15 @@ export function contextOf(el) {
       if (/[\p{L}\p{N}]/u.test(text) && !(pieces.length && ticking.test(text))) pieces.push(clip(text, 60));
     }
   };
+  if (row) {
+    gather(row, el);
+    return pieces;
+  }
   // Where twins share one parent, only the text just before each one tells them apart.
   const flat = [el.previousElementSibling, el.nextElementSibling].some((other) => other?.localName === 'br');
   if (flat && squeeze(el.previousSibling?.textContent)) return [clip(squeeze(el.previousSibling.textContent), 60)];
-  const row = el.closest('tr,[role=row]');
-  if (row) gather(row, el);
+  const tableRow = el.closest('tr,[role=row]');
+  if (tableRow) gather(tableRow, el);
   for (let from = el, hops = 0; !pieces.length && parentOf(from) && hops < 8; from = parentOf(from), hops++) {
     gather(parentOf(from), from);
   }
@@ -42,4 +49,26 @@ export function isCitation(el) {
   if (/^#./.test(el.getAttribute('href')) && document.getElementById(el.hash.slice(1))) return true;
   const worded = (/** @type {Node | null} */ side) => side?.nodeType === 3 && /\p{L}/u.test(side.textContent ?? '');
   return worded(el.previousSibling) && worded(el.nextSibling);
+}
+
+/** @param {any} el */
+function isRepeated(el) {
+  const isLike = (/** @type {any} */ other) => other?.localName === el.localName && other.getAttribute('class') === el.getAttribute('class');
+  return el.hasAttribute('class') && el.childElementCount > 1 && (isLike(el.previousElementSibling) || isLike(el.nextElementSibling));
+}
+
+/** What names the row that a control is in: its text up to the first words. What follows those may be a status. @param {any} el */
+export function rowOf(el) {
+  let row = el.parentElement?.closest(`${ROWS},[role=toolbar],[role=menu],[role=tree],nav`);
+  if (row && !row.matches(ROWS)) return [];
+  for (let up = el.parentElement, hops = 0; !row && up && hops < 2; up = up.parentElement, hops++) if (isRepeated(up)) row = up;
+  const pieces = row ? contextOf(el, row) : [];
+  return pieces.slice(0, pieces.findIndex((piece) => /\p{L}/u.test(piece)) + 1);
+}
+
+/** Twins in like rows have the same of this. @param {any} el */
+export function settingOf(el) {
+  let setting = '';
+  for (let up = el, hops = 0; up && hops < 3; up = parentOf(up), hops++) setting += `${up.localName}:${up.getAttribute('role')} `;
+  return setting;
 }

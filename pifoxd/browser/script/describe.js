@@ -1,7 +1,8 @@
 // An element as the daemon gets it: its role, name, state and value.
+import { isProxy, selectBehind } from './concealed.js';
 import { hintOf, nameOf } from './names.js';
 import { DOC, identify } from './nodes.js';
-import { CONTROLS, drags, FIELDS, GROUPS, roleOf } from './roles.js';
+import { CONTROLS, drags, FIELDS, GROUPS, kindOf, roleOf } from './roles.js';
 import { squeeze } from './text.js';
 import { focused } from './tree.js';
 import { isShown } from './visibility.js';
@@ -55,6 +56,7 @@ export function valueIn(el, role) {
   if (el.localName === 'select') return [...el.selectedOptions].map((option) => squeeze(option.label)).join(', ');
   if (role === 'file') return [...el.files].map((file) => file.name).join(', ');
   if (!FIELDS.has(role) && role !== 'progressbar') return '';
+  if (role === 'textbox' && isProxy(el)) return '';
   if (/^(input|textarea|progress|meter)$/.test(el.localName)) return String(el.value);
   return el.getAttribute('aria-valuetext') ?? el.getAttribute('aria-valuenow') ?? el.innerText?.trim() ?? '';
 }
@@ -69,7 +71,11 @@ export function describe(el, role = roleOf(el, getComputedStyle(el)) || 'generic
   item.state = stateOf(el, role);
   item.value = valueIn(el, role).slice(0, 100000);
   if (!name && item.acts) item.hint = hintOf(el);
-  if (el.localName === 'select') item.options = [...el.options].map((option) => squeeze(option.label));
+  const select = el.localName === 'select' ? el : role === 'combobox' && selectBehind(el);
+  // A list that is fetched has only its chosen options in the select behind it.
+  if (select === el || (select && select.length > select.selectedOptions.length + 1)) {
+    item.options = [...select.options].map((option) => squeeze(option.label));
+  }
   return item;
 }
 
@@ -80,8 +86,9 @@ export function focusHolder() {
   return el && !el.matches('body,iframe') ? { ...describe(el), doc: DOC } : null;
 }
 
-/** Whether the focus is in a password field, and else the frame that has it, if any. */
-export function focusIsSecret() {
+/** The element that has the focus if it takes text, or the frame that has it. */
+export function focusedField() {
   const el = focused();
-  return { doc: DOC, secret: Boolean(el && isSecret(el)), frame: el?.matches('iframe,frame') ? identify(el) : 0 };
+  const field = el && /field|editor|proxy|terminal/.test(kindOf(el)) ? describe(el) : null;
+  return { doc: DOC, field, frame: el?.matches('iframe,frame') ? identify(el) : 0 };
 }

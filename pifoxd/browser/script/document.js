@@ -17,3 +17,19 @@ export const title = () => clip(squeeze(document.title), 200);
 export const browserError = () => /^about:\w+\?e=(\w+)/.exec(document.documentURI)?.[1] ?? '';
 
 export const hasFrames = () => Boolean(document.querySelector('iframe,frame'));
+
+/** The decimal mark of the page's language. */
+export function decimalMark() {
+  try {
+    return (1.5).toLocaleString(document.documentElement.lang || 'en').includes(',') ? ',' : '.';
+  } catch {
+    return '.';
+  }
+}
+
+/** Whether the page would ask before it is left. Its handlers run, so this is only for a page that is about to close. */
+export function asksToStay() {
+  const event = document.createEvent('BeforeUnloadEvent');
+  event.initEvent('beforeunload', false, true);
+  return Boolean(navigator.userActivation?.hasBeenActive) && (!dispatchEvent(event) || Boolean(event.returnValue));
+}

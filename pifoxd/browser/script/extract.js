@@ -1,5 +1,6 @@
 // Data out of a page: its images, and the values that an agent names.
 import { checkedOf, describe, isSecret, valueIn } from './describe.js';
+import { decimalMark } from './document.js';
 import { query } from './find.js';
 import { nameOf, textOf } from './names.js';
 import { DOC, node } from './nodes.js';
@@ -74,14 +75,5 @@ export function extract(each, fields) {
   } catch (error) {
     if (error instanceof DOMException && error.name === 'SyntaxError') return null;
     throw error;
-  }
-}
-
-/** The decimal mark of the page's language. */
-function decimalMark() {
-  try {
-    return (1.5).toLocaleString(document.documentElement.lang || 'en').includes(',') ? ',' : '.';
-  } catch {
-    return '.';
   }
 }

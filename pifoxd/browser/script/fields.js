@@ -1,10 +1,10 @@
 // Puts text and values into fields.
 import { page } from './changes.js';
-import { activeGuard } from './guard.js';
+import { activeGuard, admitsInput } from './guard.js';
+import { fieldOrHeir } from './held.js';
 import { node } from './nodes.js';
 import { action } from './settle.js';
 import { squeeze } from './text.js';
-import { focused, holds } from './tree.js';
 
 /** @param {any} el @param {string[]} values */
 function setValue(el, values) {
@@ -57,14 +57,18 @@ export function commit(id, values) {
 
 /** Enters text over the selection as the browser's own edit, unless the focus has left the guarded field. @param {string} text */
 export function insert(text) {
-  const guard = activeGuard();
-  if (guard && !guard.landed) {
-    const isMeant = guard.allowed?.some((el) => holds(el, focused())) ?? true;
-    if (!isMeant || performance.now() > guard.startBy) guard.landed = 'blocked';
-  }
-  if (guard && Date.now() > guard.endBy) guard.landed = 'blocked';
-  if (guard?.landed !== 'blocked') document.execCommand('insertText', false, text);
+  if (admitsInput()) document.execCommand('insertText', false, text);
 }
+
+/** Sets all of a long text but its end, which is then typed: a browser inserts many lines very slowly. @param {number} id @param {string} text */
+export function prefill(id, text) {
+  if (!admitsInput()) return;
+  node(id).value = text;
+  node(id).setSelectionRange(text.length, text.length);
+}
+
+/** @param {number} id */
+export const selectField = (id) => fieldOrHeir(id)?.select?.();
 
 export const insertAimed = (/** @type {string} */ text) => {
   if (activeGuard()) insert(text);

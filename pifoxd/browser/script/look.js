@@ -1,6 +1,7 @@
 // Lists what a page shows, in document order. The daemon turns the list into a snapshot.
 import { noisy, observe, page, touched } from './changes.js';
-import { contextOf, isCitation } from './context.js';
+import { hostOf, isCarrier, isProxy } from './concealed.js';
+import { contextOf, isCitation, rowOf, settingOf } from './context.js';
 import { describe } from './describe.js';
 import { title } from './document.js';
 import { Laziness } from './lazy.js';
@@ -13,6 +14,7 @@ import { HEADINGS, labelsOf } from './tree.js';
 import { drawnChildren, drawsText, isShown, sightOf, UNSEEN } from './visibility.js';
 
 const LEAVES = words('input select textarea iframe frame img video audio progress meter');
+const PRESSED = words('button clickable checkbox switch');
 const STYLED_INPUTS = words('checkbox radio file');
 
 /**
@@ -30,7 +32,10 @@ export function look({ lazy, afresh, marks }) {
   const top = { depth: 0, mute: false, unseen: false, inControl: false, whole: false, old: false };
   if (document.documentElement) walk.visit(document.documentElement, top);
   walk.listing.endRun();
-  for (const group of walk.twins.values()) tellApart(group);
+  for (const group of walk.twins.values()) {
+    tellApart(group);
+    for (const [item, el] of group) if (PRESSED.has(item.role) && (item.loose || !item.context)) item.row = rowOf(el);
+  }
   if (lazy) touched.clear();
   page.acting = false;
   noisy.clear();
@@ -43,7 +48,12 @@ function tellApart(group) {
   const leads = url && !/#$|^javascript:/.test(url);
   // Links to one address do the same thing, and so do controls within one another.
   if (group.every(([, el]) => first.contains(el)) || (leads && group.every(([item]) => item.url === url))) return;
-  for (const [item, el] of group) if (!(leads && isCitation(el))) item.context = contextOf(el);
+  const settings = group.map(([, el]) => settingOf(el));
+  group.forEach(([item, el], at) => {
+    if (leads && isCitation(el)) return;
+    item.context = contextOf(el);
+    item.loose = item.role !== 'link' && group.length < 20 && settings.indexOf(settings[at]) === settings.lastIndexOf(settings[at]);
+  });
 }
 
 class Walk {
@@ -67,6 +77,7 @@ class Walk {
     // A styled checkbox or upload hides the real input behind its label.
     const label = tag === 'input' && STYLED_INPUTS.has(el.type) && labelsOf(el).find(isShown);
     if (!label && (display === 'none' || el.hidden === 'until-found')) return;
+    if (LEAVES.has(tag) && isCarrier(el)) return;
     const isBlock = tag === 'br' || !(display === 'table-cell' || display.startsWith('inline') || display === 'contents');
     if (isBlock) listing.endRun();
     else if (display === 'table-cell') listing.startCell(el);
@@ -117,7 +128,8 @@ class Walk {
     if (sight === 'shown') return at;
     if (sight === 'transparent' && style.pointerEvents === 'none' && !LEAVES.has(el.localName)) return null;
     const isFolded = sight === 'collapsed' && !(el.clientHeight && el.clientWidth) && !LEAVES.has(el.localName);
-    return isFolded && !this.laziness.wanted.has(el) ? null : { ...at, unseen: true };
+    const holdsProxy = isFolded && el.firstElementChild && isProxy(el.firstElementChild);
+    return isFolded && !holdsProxy && !this.laziness.wanted.has(el) ? null : { ...at, unseen: true };
   }
 
   /**
@@ -126,7 +138,7 @@ class Walk {
    * @returns {Place | null}
    */
   list(el, role, shape, style, at) {
-    const box = shape.getBoundingClientRect();
+    const box = ((FIELDS.has(role) && hostOf(el)) || shape).getBoundingClientRect();
     if (role === 'iframe' && (box.width < 5 || box.height < 5)) return null;
     const item = describe(el, role);
     if (role === 'img' && !item.name) return null;

@@ -2,24 +2,31 @@
 import { aim, through } from './aim.js';
 import { mimic, path } from './by_selector.js';
 import { clearCache } from './cache.js';
-import { focusHolder, focusIsSecret } from './describe.js';
-import { browserError, hasFrames, isThere, sizes, title } from './document.js';
+import { focusedField, focusHolder } from './describe.js';
+import { asksToStay, browserError, hasFrames, isThere, sizes, title } from './document.js';
+import { copied, drawnIn, drawsPart, enterEditor, insertLines, paste, selectInEditor } from './editors.js';
 import { extract, images } from './extract.js';
-import { commit, insert, insertAimed, optionsOf, stage } from './fields.js';
+import { commit, insert, insertAimed, optionsOf, prefill, selectField, stage } from './fields.js';
 import { findElements, shows } from './find.js';
-import { beginUnaimed, disarm, finishInput } from './guard.js';
+import { admitsInput, beginUnaimed, disarm, finishInput } from './guard.js';
+import { boxesFrom, heldAtLast, heldBy, rangeOf, takeFiles } from './held.js';
+import { blurFocus, chosenState, holdsText, listState, optionItem, turnList, unwatchList, watchList } from './lists.js';
 import { look } from './look.js';
 import { identify, node } from './nodes.js';
 import { boxOf } from './points.js';
-import { scrollPane } from './scroll.js';
+import { afterWheel, revealText, scrollPane } from './scroll.js';
 import { nextChange, ready } from './settle.js';
 
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const calls = {
   look, find: findElements, shows, images, extract,
-  sizes, title, browserError, isThere, hasFrames, focusIsSecret, focusHolder,
+  sizes, title, browserError, isThere, hasFrames, focusedField, focusHolder,
   aim, through, boxOf, begin: beginUnaimed, disarm, quiet: finishInput, ready, change: nextChange,
-  optionsOf, stage, commit, insert, insertAimed, scroll: scrollPane, path, mimic,
+  optionsOf, stage, commit, insert, insertAimed, prefill, selectField, admitsInput, path, mimic,
+  heldBy, heldAtLast, boxesFrom, rangeOf, takeFiles, asksToStay,
+  paste, copied, insertLines, enterEditor, selectInEditor, drawnIn, drawsPart,
+  watchList, unwatchList, listState, turnList, optionItem, chosenState, blurFocus, holdsText,
+  scroll: scrollPane, afterWheel, revealText,
 };
 
 export const api = {

@@ -1,6 +1,7 @@
 // An element's name, and for one that has none, a hint.
 import { cache } from './cache.js';
-import { isPermalink, LABELLED_BY_CONTENT, NESTED } from './roles.js';
+import { selectBehind } from './concealed.js';
+import { FIELDS, isPermalink, LABELLED_BY_CONTENT, NESTED } from './roles.js';
 import { clip, squeeze } from './text.js';
 import { labelsOf } from './tree.js';
 import { drawnChildren, UNSEEN } from './visibility.js';
@@ -27,11 +28,18 @@ export function textOf(el, all = false) {
 
 const svgTitle = (/** @type {Element} */ el) => (el instanceof SVGElement ? el.querySelector(':scope > title')?.textContent : '');
 
-/** @param {any} el @param {string} role */
+/** A large area that only takes the focus, such as a board or a map. What it holds is not its name. @param {any} el */
+const isSurface = (el) =>
+  el.tabIndex >= 0 && el.clientHeight >= 150 && el.clientWidth >= 150 && !el.hasAttribute('onclick') && getComputedStyle(el).cursor !== 'pointer';
+
+/** @param {any} el @param {string} role @returns {string} */
 export function nameOf(el, role) {
   const tag = el.localName;
   const by = el.getAttribute('aria-labelledby');
-  const sources = by?.split(/\s+/).flatMap((/** @type {string} */ id) => el.getRootNode().getElementById(id) ?? []) ?? [];
+  const named = by?.split(/\s+/).flatMap((/** @type {string} */ id) => el.getRootNode().getElementById(id) ?? []) ?? [];
+  // A field's value is no part of its name.
+  const sources = named.filter((/** @type {Element} */ part) => !(FIELDS.has(role) && el.contains(part) && !part.ariaLabel));
+  const behind = role === 'combobox' && selectBehind(el);
   const joined = (/** @type {Element[]} */ list) =>
     squeeze(list.map((part) => part.getAttribute('aria-label') || textOf(part)).join(' '));
   const pressable = tag === 'input' && role === 'button';
@@ -42,7 +50,8 @@ export function nameOf(el, role) {
     (pressable && squeeze(el.getAttribute('alt') || el.value || { submit: 'Submit', reset: 'Reset' }[/** @type {'submit'} */ (el.type)])) ||
     ('labels' in el && joined(labelsOf(el))) ||
     joined([...caption]) ||
-    (LABELLED_BY_CONTENT.has(role) && (squeeze(textOf(el)) || squeeze(textOf(el, true)))) ||
+    (behind && nameOf(behind, '')) ||
+    (LABELLED_BY_CONTENT.has(role) && !(role === 'clickable' && isSurface(el)) && (squeeze(textOf(el)) || squeeze(textOf(el, true)))) ||
     squeeze(el.getAttribute('alt') || el.getAttribute('title') || svgTitle(el) || el.getAttribute('placeholder'));
   return clip(name, NAME_LIMIT);
 }

@@ -8,7 +8,7 @@ export const idOf = new WeakMap();
 /** @type {Map<number, WeakRef<any>>} */
 const nodes = new Map();
 
-const collected = new FinalizationRegistry((/** @type {number} */ id) => nodes.delete(id));
+const collected = new FinalizationRegistry((/** @type {number} */ id) => nodes.get(id)?.deref() || nodes.delete(id));
 let lastId = 0;
 
 /** @param {Node} target */
@@ -26,3 +26,13 @@ export function identify(target) {
 
 /** @param {number} id @returns {any} */
 export const node = (id) => nodes.get(id)?.deref();
+
+/** Gives an element's number to the one that takes its place. @param {Element} from @param {Element} to */
+export function passOn(from, to) {
+  const id = idOf.get(from);
+  if (!id || idOf.has(to)) return;
+  idOf.delete(from);
+  idOf.set(to, id);
+  nodes.set(id, new WeakRef(to));
+  collected.register(to, id);
+}

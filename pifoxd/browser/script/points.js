@@ -1,11 +1,13 @@
 // Where on an element a click would reach it.
 import { describe } from './describe.js';
+import { query } from './find.js';
 import { textOf } from './names.js';
 import { node } from './nodes.js';
-import { CONTROLS, declaredRole, roleOf } from './roles.js';
+import { CONTROLS, declaredRole, POPUPS, roleOf } from './roles.js';
 import { isBusy } from './settle.js';
 import { squeeze } from './text.js';
 import { elementAt, holds, parentOf } from './tree.js';
+import { isShown } from './visibility.js';
 
 /** The control, if any, that would take a click on `hit` before `el` could. @param {Element} el @param {any} hit */
 export function stolen(el, hit) {
@@ -33,7 +35,7 @@ export function pointOn(el, excused) {
         // An element that lets clicks through is pressed by way of the control around it.
         const through = hit && holds(hit, el) && CONTROLS.has(declaredRole(hit));
         const cover = hit && holds(el, hit) ? stolen(el, hit) : through ? null : hit;
-        if (hit && (!cover || excused(cover))) return { x, y, via: through ? hit : el };
+        if (hit && (!cover || excused(cover))) return { x, y, via: holds(el, hit) ? el : hit };
         if ('cover' in miss && !miss.cover) miss = { cover };
       }
     }
@@ -41,12 +43,25 @@ export function pointOn(el, excused) {
   return miss;
 }
 
-/** @param {any} cover @param {Element} el */
+/** Why no click reaches an element. @param {any} cover @param {any} el */
 export function covered(cover, el) {
-  if (!cover || holds(cover, el)) return { obstacle: 'hidden', busy: isBusy() };
-  let named = cover;
-  for (let up = cover; up && !holds(up, el); up = parentOf(up)) if (declaredRole(up).endsWith('dialog')) named = up;
-  return { obstacle: 'covered', other: describe(named), busy: isBusy() };
+  const busy = isBusy();
+  const popups = (query(POPUPS) ?? []).filter((popup) => isShown(popup) && !holds(popup, el) && isFloating(popup));
+  if (cover && !holds(cover, el)) {
+    const isBackdrop = !squeeze(cover.textContent) && cover.getBoundingClientRect().width >= innerWidth * 0.9;
+    const popup = popups.find((one) => holds(one, cover)) ?? (isBackdrop ? popups.at(-1) : null);
+    return { obstacle: popup ? 'behind' : 'covered', other: describe(popup ?? cover), busy };
+  }
+  const isInert = isShown(el) && (getComputedStyle(el).pointerEvents === 'none' || el.closest('[inert]'));
+  if (!isInert) return { obstacle: 'hidden', busy };
+  const blocker = popups.at(-1) ?? (query(POPUPS) ?? []).findLast((one) => isShown(one) && getComputedStyle(one).pointerEvents !== 'none' && !holds(one, el));
+  return blocker ? { obstacle: 'behind', other: describe(blocker), busy } : { obstacle: 'inert', busy };
+}
+
+/** Whether an element lies over the page, and not in its flow. @param {any} el */
+export function isFloating(el) {
+  for (let up = el, hops = 0; up && hops < 5; up = parentOf(up), hops++) if (/absolute|fixed/.test(getComputedStyle(up).position)) return true;
+  return false;
 }
 
 /** The place of an element in the page, for a screenshot or for coordinates. @param {number} id */

@@ -1,5 +1,6 @@
 // What kind of thing an element is, and whether a person could click it.
 import { cache } from './cache.js';
+import { isProxy } from './concealed.js';
 import { words } from './text.js';
 import { HEADINGS, parentOf } from './tree.js';
 
@@ -31,6 +32,7 @@ const INPUT_ROLES = {
   range: 'slider', number: 'spinbutton', search: 'searchbox', file: 'file',
 };
 
+export const POPUPS = 'dialog[open],[role=dialog],[role=alertdialog],[role=menu],[role=listbox]';
 const POINTERS = words('pointer move grab');
 
 /** What an element holds that is no part of its name. */
@@ -134,11 +136,16 @@ export function roleOf(el, style) {
   return looksClickable(el, style) ? 'clickable' : role;
 }
 
-/** @param {any} el */
+/** How an element takes a value: one of the daemon's `Kind`. @param {any} el */
 export function kindOf(el) {
   if (el.localName === 'select') return 'select';
+  if (isProxy(el)) return el.ariaMultiLine === 'false' ? 'terminal' : 'proxy';
   if (el.localName === 'textarea') return 'field';
-  if (el.localName !== 'input') return el.isContentEditable ? 'editor' : 'other';
+  if (el.localName !== 'input') {
+    if (el.role === 'slider') return 'slider';
+    if (el.role === 'spinbutton') return el.isContentEditable ? 'segment' : 'slider';
+    return el.isContentEditable || el.editContext ? 'editor' : 'other';
+  }
   if (/^(date|time|datetime-local|month|week|range|color)$/.test(el.type)) return 'stepped';
   return el.type === 'file' ? 'file' : FIELDS.has(INPUT_ROLES[el.type] ?? 'textbox') ? 'field' : 'other';
 }

@@ -46,12 +46,18 @@ function tookTimer() {
   return action.timer > before + 1;
 }
 
-/** Waits for `arm` to say so, or `ms`, without counting its own timer as the page's. @param {number} ms @param {(done: () => void) => void} arm */
-function until(ms, arm) {
+/** Whether the page has set a timer during the action. */
+export function hasTimer() {
+  action.timed = tookTimer() || action.timed;
+  return page.acting && action.timed;
+}
+
+/** Waits for `start`'s callback, or `ms`, without counting its own timer as the page's. @param {number} ms @param {(done: () => void) => void} start */
+function until(ms, start) {
   return new Promise((resolve) => {
     action.timer++;
     const timer = setTimeout(() => resolve(false), ms);
-    arm(() => {
+    start(() => {
       clearTimeout(timer);
       resolve(true);
     });
@@ -66,6 +72,7 @@ export const nextTask = () =>
   });
 
 export const nextPaint = () => until(50, (done) => requestAnimationFrame(done));
+export const pause = (/** @type {number} */ ms) => until(ms, () => {});
 export const nextChange = (/** @type {number} */ ms) => until(ms, (done) => (page.onChange = done));
 
 /** Short animations that the action began and that bring something into sight. */

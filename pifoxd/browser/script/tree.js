@@ -47,6 +47,12 @@ export function focused() {
   return el;
 }
 
+/** @param {any} el */
+export function hasFocus(el) {
+  const active = focused();
+  return Boolean(active) && (holds(el, active) || (active.isContentEditable && holds(active, el)));
+}
+
 /** @param {number} x @param {number} y */
 export function elementAt(x, y) {
   let el = document.elementFromPoint(x, y);

@@ -1,7 +1,7 @@
 """What every step of a call works with."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pifoxd.browser.interface import Page
@@ -23,6 +23,15 @@ class Delivery:
 
 
 @dataclass
+class Entry:
+    """A value that a step has put into a field and read back. The page may still change it."""
+
+    item: Item
+    held: str
+    judge: Callable[[str], None]  # It is given what the field holds later, and raises if that will not do.
+
+
+@dataclass
 class Context:
     tab: Tab
     page: Page
@@ -31,6 +40,12 @@ class Context:
     stored_secrets: StoredSecrets
     uploadable: Callable[[str], Path]
     is_last_step: bool = True  # Only that one waits for the page's timers.
+    entries: list[Entry] = field(default_factory=list)  # since the last step that entered nothing
+    typed_into: Item | None = None  # by the step before, so that a key after it is for that field
+
+    def midway(self) -> "Context":
+        """For input that is only a part of its step."""
+        return replace(self, is_last_step=False)
 
     async def element_of(self, step: Step) -> Item:
         return await locate.resolve(self.tab, self.page, step.ref, step.selector)

@@ -20,5 +20,5 @@ async def answer(context: Context, step: Step) -> outcomes.Answered | outcomes.A
         )
     outcome = outcomes.Answered(dialog.text, accepted=step.action == "accept")
     async with Sending(context):
-        await page.answer(dialog, accept=outcome.accepted, text=step.text)
+        await page.answer(dialog, accept=outcome.accepted, text=step.text or "")
     return outcome

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from pifoxd.browser import loading
+from pifoxd.browser.activity import Mark
 from pifoxd.browser.errors import BrowserError, BrowserRefused, DialogOpen, DocumentGone, PageLost
 from pifoxd.browser.loading import Landing
 from pifoxd.common.errors import ToolError
@@ -22,6 +23,7 @@ from pifoxd.tabs.aim import Purpose, Target
 from pifoxd.tabs.input.context import Context
 
 TRIES = 3
+STRAY_CLICK = "A click was stopped, as it was late or met another element; a listener of the whole page may have seen it."
 
 
 class Sending:
@@ -101,6 +103,8 @@ def guarded(context: Context, item: Item, purpose: Purpose) -> Iterator[Guard]:
             raise ToolError("outcome_unknown", message)
         if guard.landing is not Landing.STOPPED:
             return
+        if purpose is Purpose.CLICK:
+            context.tab.notes.append(STRAY_CLICK)
     raise ToolError("not_actionable", f"The {render.label(item)} keeps moving away; wait, then try again.")
 
 
@@ -110,3 +114,12 @@ def unaimed(context: Context) -> Iterator[UnaimedGuard]:
         if guard.landing is not Landing.STOPPED:
             return
     raise ToolError("timeout", "The page is too busy to take input, so nothing was done; try again later.")
+
+
+async def settle(context: Context, frame: Frame = TOP, mark: Mark | None = None) -> None:
+    """Waits for the page's timers too, after input that did not."""
+    page = context.page
+    with suppress(PageLost, BrowserRefused):
+        context.tab.notes += (
+            await loading.settle(page, mark or page.activity.mark(), frame.number, acted=False)
+        ).notes

@@ -21,4 +21,6 @@ async def travel(context: Context, step: Step) -> outcomes.Travelled:
         raise ToolError("navigation_failed", f"That page did not load ({quote(str(error), 200)}).") from None
     if (activity.url, activity.commits) == before and not activity.dialog:
         raise ToolError("not_actionable", f"There is no page to go {step.action} to; navigate instead.")
-    return outcomes.Travelled(step.action)
+    return outcomes.Travelled(
+        step.action, asked=bool(activity.dialog and activity.dialog.kind == "beforeunload")
+    )

@@ -2,7 +2,8 @@
 
 import math
 import re
-from contextlib import suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from typing import Literal
 
 import trio
@@ -15,9 +16,9 @@ from pifoxd.snapshot import render
 from pifoxd.snapshot.items import Item
 from pifoxd.tabs import aim, locate
 from pifoxd.tabs.aim import Purpose
-from pifoxd.tabs.input import outcomes
+from pifoxd.tabs.input import outcomes, wording
 from pifoxd.tabs.input.context import Context
-from pifoxd.tabs.input.guard import guarded, unaimed
+from pifoxd.tabs.input.guard import guarded, settle, unaimed
 from pifoxd.tabs.input.steps import Step
 
 DRAG_MOVES = 8
@@ -31,16 +32,29 @@ async def click(context: Context, step: Step) -> outcomes.Clicked:
     outcome = outcomes.Clicked(context.name_or_place(step, item), button, count)
     if item and not step.placed:
         for guard in guarded(context, item, Purpose.CLICK):
-            async with guard as target:
+            async with guard as target, _holding(context, step.modifiers):
                 await context.page.click(target.point, button, count)
         if guard.landing is Landing.CHOOSER:
             context.tab.notes.append("It asks for a file: use camofox_act's upload on it.")
     else:
         point = await _point(context, step, item)
         for unaimed_guard in unaimed(context):
-            async with unaimed_guard:
+            async with unaimed_guard, _holding(context, step.modifiers):
                 await context.page.click(point, button, count)
     return outcome
+
+
+@asynccontextmanager
+async def _holding(context: Context, keys: Sequence[str]) -> AsyncIterator[None]:
+    held = []
+    try:
+        for key in keys:
+            held.append(key)
+            await context.page.hold_key(key, down=True)
+        yield
+    finally:
+        for key in reversed(held):
+            await context.page.hold_key(key, down=False)
 
 
 async def click_element(context: Context, item: Item) -> None:
@@ -59,9 +73,25 @@ async def check(context: Context, step: Step) -> outcomes.Checked:
     outcome.already = before == outcome.wanted
     if not outcome.already:
         await click_element(context, item)
-        with suppress(ToolError, DialogOpen, PageLost):
-            outcome.took = (await aim.facts_of(context.tab, context.page, item)).checked == outcome.wanted
+        now = await _is_checked(context, item)
+        if now == before and not context.is_last_step:
+            await settle(context, item.frame)
+            now = await _is_checked(context, item)
+        if now is not None and now != outcome.wanted:
+            state = {True: "checked", False: "unchecked", "mixed": "mixed"}[now]
+            why = "; choose another radio button instead" if item.role == "radio" and now else ""
+            raise ToolError(
+                "mismatch", f"The {wording.full_name(outcome.target)} was clicked, but is {state}{why}."
+            )
+        outcome.unread = now is None
     return outcome
+
+
+async def _is_checked(context: Context, item: Item) -> bool | str | None:
+    """None if it can no longer be asked."""
+    with suppress(ToolError, DialogOpen, PageLost):
+        return (await aim.facts_of(context.tab, context.page, aim.checked(item))).checked
+    return None
 
 
 async def hover(context: Context, step: Step) -> outcomes.Hovered:
@@ -82,18 +112,25 @@ async def drag(context: Context, step: Step) -> outcomes.Dragged:
         onto = await locate.resolve(context.tab, page, ref, selector)
         await aim.facts_of(context.tab, page, onto)
         outcome.onto = context.name(onto)
-    start = await _point(context, step, item)
+    await drag_from(context, await _point(context, step, item), onto, (step.dx, step.dy), step.hold)
+    return outcome
+
+
+async def drag_from(
+    context: Context, start: Point, onto: Item | None, shift: tuple[float, float], hold_ms: int = 0
+) -> None:
+    page = context.page
     for guard in unaimed(context):
         async with guard:
             await page.move(start)
             await page.button(down=True)
             try:
+                await trio.sleep(hold_ms / 1000)
                 end = await _drop_point(context, start, onto) if onto else start
-                await _glide(context, start, Point(end.x + step.dx, end.y + step.dy))
+                await _glide(context, start, Point(end.x + shift[0], end.y + shift[1]))
             finally:
                 with trio.move_on_after(1, shield=True):
                     await page.button(down=False)
-    return outcome
 
 
 async def _drop_point(context: Context, start: Point, onto: Item) -> Point:

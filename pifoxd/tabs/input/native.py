@@ -1,7 +1,7 @@
-"""Sets the browser's own controls: selects, dates, times, colours and sliders. Each runs under a guard."""
+"""Sets the browser's own controls: selects, dates, times, colours and sliders."""
 
+import math
 import sys
-from collections.abc import Callable
 
 import msgspec
 
@@ -9,14 +9,12 @@ from pifoxd.common.errors import ToolError
 from pifoxd.common.quote import quote
 from pifoxd.snapshot import render
 from pifoxd.snapshot.items import Item
-from pifoxd.tabs.aim import Kind, Target
+from pifoxd.tabs.aim import Kind, Purpose, Target
+from pifoxd.tabs.input import keyboard, options, outcomes, readback
 from pifoxd.tabs.input.context import Context
-
-
-class Option(msgspec.Struct):
-    label: str
-    value: str
-    disabled: bool
+from pifoxd.tabs.input.guard import guarded
+from pifoxd.tabs.input.job import Job
+from pifoxd.tabs.input.options import Option
 
 
 class Options(msgspec.Struct):
@@ -24,16 +22,64 @@ class Options(msgspec.Struct):
     options: list[Option]
 
 
-async def choose(context: Context, target: Target, item: Item, wanted: list[str]) -> None:
+async def choose(context: Context, item: Item, wanted: list[str], outcome: outcomes.Selected) -> None:
     """Sets a select to the options of these names."""
-    found = await context.page.script(Options, "optionsOf", target.point.node, frame=target.point.frame)
-    if len(wanted) > 1 and not found.multiple:
-        raise ToolError("invalid_arguments", f"The {render.label(item)} takes one option; give it as `text`.")
-    places = sorted(match(item, found.options, text) for text in wanted)
-    await set_value(context, target, item, list(map(str, places)))
+    for guard in guarded(context, item, Purpose.FOCUS):
+        async with guard as target:
+            found = await context.page.script(
+                Options, "optionsOf", target.point.node, frame=target.point.frame
+            )
+            if len(wanted) > 1 and not found.multiple:
+                raise ToolError(
+                    "invalid_arguments", f"The {render.label(item)} takes one option; give it as `text`."
+                )
+            places = sorted({_place(item, found.options, text) for text in wanted})
+            await _set_value(context, target, item, list(map(str, places)))
+    labels = ", ".join(found.options[at].label for at in places)
+    if set(labels.split(", ")) != set(", ".join(wanted).split(", ")):
+        outcome.holds = labels
+    outcome.unread = not await _expect(context, item, outcome.target, labels)
 
 
-async def set_value(context: Context, target: Target, item: Item, values: list[str]) -> None:
+async def fill(job: Job) -> None:
+    """A date, a time, a colour or a slider."""
+    for guard in guarded(job.context, job.item, Purpose.FOCUS):
+        async with guard as target:
+            if job.by_keys:
+                await keyboard.send_keys(job.context, target.point, job.text)
+            else:
+                await _set_value(job.context, target, job.item, [job.text])
+    if not job.by_keys:
+        job.outcome.unread = not await _expect(job.context, job.item, job.name, job.text)
+    elif held := await readback.held(job.context, job.item):
+        job.outcome.holds = held.text  # Keys fill its parts in the order of the browser's language.
+
+
+async def _expect(context: Context, item: Item, name: outcomes.Element, wanted: str) -> bool:
+    """False if the control cannot be read."""
+
+    def judge(now: str) -> None:
+        is_same_number = item.role == "slider" and now and math.isclose(float(now), float(wanted))
+        if now.lower() != wanted.lower() and not is_same_number:
+            raise readback.mismatch(name, wanted, now)
+
+    if held := await readback.held(context, item):
+        judge(held.text)
+        readback.remember(context, item, held.text, judge)
+    return bool(held)
+
+
+def _place(item: Item, offered: list[Option], text: str) -> int:
+    place = options.exact(offered, text)
+    if place is None:
+        place = options.loose(offered, text)
+    if place is None:
+        message = f"The {render.label(item)} has no option {quote(text, 100)}; it has {options.listed(offered, text)}."
+        raise ToolError("not_found", message)
+    return place
+
+
+async def _set_value(context: Context, target: Target, item: Item, values: list[str]) -> None:
     """Puts the control one key away from the value and presses that key, so that the page gets trusted events."""
     page, node, frame = context.page, target.point.node, target.point.frame
     # On macOS an arrow key opens a select instead of stepping it.
@@ -47,29 +93,3 @@ async def set_value(context: Context, target: Target, item: Item, values: list[s
     for key in keys:
         await page.press(key)
     await page.perform("commit", node, values, frame=frame)
-
-
-def match(item: Item, options: list[Option], text: str) -> int:
-    """By label, else by value, else by label in any case; never by a part of one."""
-    tests: list[Callable[[Option], bool]] = [
-        lambda option: option.label == text.strip(),
-        lambda option: option.value == text,
-        lambda option: option.label.lower() == text.strip().lower(),
-    ]
-    for test in tests:
-        found = [at for at, option in enumerate(options) if test(option)]
-        usable = [at for at in found if not options[at].disabled]
-        if len({options[at].value for at in usable}) > 1:
-            values = ", ".join(quote(options[at].value, 60) for at in usable[:10])
-            raise ToolError(
-                "ambiguous", f"Several options are called {quote(text)}; give one's value: {values}."
-            )
-        if usable:
-            return usable[0]
-        if found:
-            raise ToolError("not_actionable", f"The option {quote(text, 100)} is disabled; choose another.")
-    near = [option for option in options if text.lower() in option.label.lower()] or options
-    listed = ", ".join(quote(option.label, 60) for option in near[:20]) or "none"
-    raise ToolError(
-        "not_found", f"The {render.label(item)} has no option {quote(text, 100)}; it has {listed}."
-    )

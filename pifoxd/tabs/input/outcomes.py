@@ -26,7 +26,7 @@ class Checked:
     target: Element
     wanted: bool
     already: bool = False
-    took: bool = True
+    unread: bool = False
 
 
 @dataclass
@@ -47,24 +47,30 @@ class ScrolledTo:
 
 class Scroll(NamedTuple):
     moved: int
-    at: int
-    end: int
+    at: int | None = None  # None where the page scrolls by itself
+    end: int | None = None
 
 
 @dataclass
 class Scrolled:
     target: Element | None
-    scroll: Scroll | None  # None if nothing there has a scroll bar
+    scroll: Scroll
+    answered: bool = False  # Nothing moved, but the page changed in answer to the wheel.
+    found: str = ""
 
 
 @dataclass
 class Typed:
     target: Element | None  # None for the focus
+    holds: str | None = None  # if the page has formatted the text
+    unread: bool = False
 
 
 @dataclass
 class Selected:
     target: Element
+    holds: str | None = None  # if that is not just what was asked
+    unread: bool = False
 
 
 @dataclass
@@ -77,6 +83,7 @@ class Pressed:
 class Uploaded:
     target: Element
     files: int
+    unread: bool = False
 
 
 @dataclass
@@ -93,6 +100,7 @@ class AlertClosed:
 @dataclass
 class Travelled:
     way: str
+    asked: bool = False  # The page asks whether to leave, and has not left yet.
 
 
 @dataclass

@@ -55,20 +55,24 @@ def _words(outcome: Outcome, name: Namer) -> str:
             return f"Scrolled to {name(element)}"
         case did.Scrolled():
             return _scrolled(outcome, name)
-        case did.Typed(field):
-            return f"Typed into {name(field)}" if field else "Typed at the focus"
-        case did.Selected(element):
-            return f"Selected in {name(element)}"
+        case did.Typed(field, holds, unread):
+            return (f"Typed into {name(field)}" if field else "Typed at the focus") + _read_back(
+                holds, unread
+            )
+        case did.Selected(element, holds, unread):
+            return f"Selected in {name(element)}" + _read_back(holds, unread)
         case did.Pressed(key, field):
             # A single character may be part of a password.
             pressed = f"Pressed {key}" if len(key) > 1 else "Pressed a key"
             return f"{pressed} in {name(field)}" if field else pressed
-        case did.Uploaded(element, files):
-            return f"Uploaded {counted(files, 'file')} to {name(element)}"
+        case did.Uploaded(element, files, unread):
+            return f"Uploaded {counted(files, 'file')} to {name(element)}" + _read_back(None, unread)
         case did.Answered(question, accepted):
             return f"{'Accepted' if accepted else 'Dismissed'} the dialog {quote(question, 100)}"
         case did.AlertClosed():
             return "Closed the alert"
+        case did.Travelled(way, asked=True):
+            return "Asked to reload" if way == "reload" else f"Asked to go {way}"
         case did.Travelled(way):
             return "Reloaded" if way == "reload" else f"Went {way}"
         case did.Waited():
@@ -80,13 +84,25 @@ def _checked(outcome: did.Checked, name: Namer) -> str:
     state = "checked" if outcome.wanted else "unchecked"
     if outcome.already:
         return f"Left {name(outcome.target)} {state}, as it was"
-    if not outcome.took:
-        return f"Clicked {name(outcome.target)}, but it is not {state}"
+    if outcome.unread:
+        return f"Clicked {name(outcome.target)}" + _read_back(None, unread=True)
     return f"{state.title()} {name(outcome.target)}"
 
 
+def _read_back(holds: str | None, unread: bool) -> str:
+    if unread:
+        return " (what it holds could not be read back)"
+    return "" if holds is None else f" (it holds {quote(holds, 200)})"
+
+
 def _scrolled(outcome: did.Scrolled, name: Namer) -> str:
-    words = f"Scrolled {name(outcome.target)}" if outcome.target else "Scrolled"
-    if scroll := outcome.scroll:
-        words += f" by {scroll.moved} px, to {scroll.at} of {scroll.end}"
-    return words
+    moved, at, end = outcome.scroll
+    target = f" {name(outcome.target)}" if outcome.target else ""
+    if outcome.found:
+        return f"Scrolled{target} until {quote(outcome.found, 100)} showed"
+    if moved:
+        return f"Scrolled{target} by {moved} px" + ("" if end is None else f", to {at} of {end}")
+    if end is not None:
+        return f"Did not scroll{target}: it is at its {'end' if at else 'start'}, {at} of {end}"
+    turned = f"Turned the wheel over{target or ' the page'}"
+    return f"{turned}, and the page answered" if outcome.answered else f"{turned}, but nothing moved"
