@@ -171,6 +171,9 @@ class Page(ABC):
     async def hold_key(self, key: str, *, down: bool) -> None:
         raise self.capabilities.refusal("hold a key during a click")
 
+    async def expect_tab(self, url: str) -> None:  # noqa: B027
+        """Takes the next tab that opens on this address with no opener for a popup of this page."""
+
     async def button(self, *, down: bool) -> None:
         raise self.capabilities.refusal("drag")
 

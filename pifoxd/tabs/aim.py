@@ -90,6 +90,7 @@ class Facts(msgspec.Struct):
     unfocused: bool = False  # Its window lacks the focus, so the page has not heard of the element's.
     checked: bool | str | None = None
     origin: str = ""
+    link: str = ""  # where a click on it may lead
 
 
 class Target(NamedTuple):

@@ -166,9 +166,10 @@ async def close_tab(call: Call, args: CloseTab) -> Reply[Closed]:
         await tab.lock.acquire()
         tab.lock.release()
     warning = ""
-    with trio.move_on_after(0.3), suppress(BrowserError, ToolError):
-        if (page := tab.live) and await page.script(bool, "asksToStay"):
-            warning = " Its page would have asked before it was left, so unsaved input may be lost."
+    if page := tab.live:
+        with trio.move_on_after(0.3), suppress(BrowserError, ToolError):
+            if await page.script(bool, "asksToStay"):
+                warning = " Its page would have asked before it was left, so unsaved input may be lost."
     call.tabs.close(tab)
     return Reply(f"Closed tab {tab.id}.{warning}", Closed(tab.id))
 

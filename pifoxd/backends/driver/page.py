@@ -179,6 +179,9 @@ class DriverPage(Page):
         else:  # It must go up whatever has become of the call or the page.
             self._link.post("page", page=self.number, path="keyboard.up", args=[key])
 
+    async def expect_tab(self, url: str) -> None:
+        await self._op("expectTab", url=url)
+
     async def move(self, point: Point) -> None:
         await self._queued("mouse.move", *self._point(point))
 

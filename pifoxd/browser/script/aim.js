@@ -45,7 +45,8 @@ export function aim(seen, purpose, lease) {
     if (purpose === 'replace' && facts.kind === 'field') el.select();
     arm([el, focused()], KEY_EVENTS, lease, purpose === 'replace');
   } else if (purpose === 'click') arm([el, point.via, ...labels], POINTER_EVENTS, lease);
-  return { ...facts, x: point.x, y: point.y, unfocused: typing && !document.hasFocus() };
+  const link = purpose === 'click' ? (el.closest('a[href]') ?? el.querySelector('a[href]')) : null;
+  return { ...facts, link: link ? String(link.href) : '', x: point.x, y: point.y, unfocused: typing && !document.hasFocus() };
 }
 
 /** What an element is now, if that is not what the agent saw. @param {any} el @param {Seen} seen */

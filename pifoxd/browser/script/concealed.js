@@ -64,7 +64,8 @@ export function selectBehind(el) {
 /** A field that only carries a drawn control's value to its form. @param {any} el */
 export function isCarrier(el) {
   if (el.localName === 'select') return Boolean(drawnFor(el));
-  return el.matches('input:not([type=file]),textarea') && el.ariaHidden === 'true' && el.tabIndex < 0 && isConcealed(el);
+  if (!el.matches('input:not([type=file]),textarea') || el.ariaHidden !== 'true' || el.tabIndex >= 0) return false;
+  return isConcealed(el) || Number(getComputedStyle(el).zIndex) < 0;
 }
 
 /** The box that a person takes for a field: the input, with its chips, icons and drawn value. @param {any} el */

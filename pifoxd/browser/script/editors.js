@@ -1,17 +1,20 @@
 // Text into and out of editors, by the clipboard's events. The clipboard itself is never touched: it is shared.
+
 import { page } from './changes.js';
 import { hostOf } from './concealed.js';
 import { admitsInput } from './guard.js';
 import { linesOf } from './lines.js';
 import { node } from './nodes.js';
-import { nextTask } from './settle.js';
+import { nextTask, pause } from './settle.js';
 import { focused, holds } from './tree.js';
 import { keepsLines } from './visibility.js';
 
 /** @param {string} type @param {Record<string, string>} data */
 function sendClipboardEvent(type, data) {
   const event = new ClipboardEvent(type, { bubbles: true, cancelable: true, composed: true, clipboardData: new DataTransfer() });
-  for (const [format, text] of Object.entries(data)) event.clipboardData?.setData(format, text);
+  // Firefox shows a page only the data that was set in the page's own name.
+  const { setData } = (/** @type {any} */ (window).wrappedJSObject ?? window).DataTransfer.prototype;
+  for (const [format, text] of Object.entries(data)) setData.call(event.clipboardData, format, text);
   focused().dispatchEvent(event);
   return event;
 }
@@ -24,13 +27,16 @@ function markupFor(text, tag, style) {
 
 const KEEP_SPACES = ' style="white-space:pre-wrap"';
 
-/** Offers text to the focused editor, and gives whether that took it. @param {string} text @param {boolean} asMarkup */
-export async function paste(text, asMarkup) {
+/** Offers text to the focused editor, and gives whether that took it. @param {string} text @param {boolean} asMarkup @param {number} patience in waits of 20 ms */
+export async function paste(text, asMarkup, patience = 50) {
   await nextTask(); // It learns of a new selection by an event.
   if (!admitsInput()) return false;
-  const before = page.changes;
+  const drawn = hostOf(focused()) ?? focused();
+  const [before, textBefore] = [page.changes, drawn.textContent];
   const event = sendClipboardEvent('paste', { 'text/plain': text, ...(asMarkup && { 'text/html': markupFor(text, 'p', KEEP_SPACES) }) });
   await nextTask();
+  // Some editors take it a moment later, and drop it if the selection has changed by then.
+  for (let waits = 0; event.defaultPrevented && drawn.textContent === textBefore && waits < patience; waits++) await pause(20);
   page.edited = true;
   return event.defaultPrevented || page.changes > before;
 }

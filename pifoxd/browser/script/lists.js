@@ -13,6 +13,7 @@ import { isShown } from './visibility.js';
 
 const OPTIONS = '[role=option],[role=menuitem],[role=menuitemradio],[role=menuitemcheckbox],[role=treeitem]';
 const LISTS = '[role=listbox],[role=menu],[role=tree]';
+const SEVERAL = '[aria-multiselectable=true]';
 const NEAR = 40; // pixels between a control and a list that has no role
 
 /** The control that is being set, what was visible before, and what has changed since.
@@ -125,7 +126,7 @@ function optionFacts(el, list) {
     value: el.getAttribute('data-value') ?? el.getAttribute('value') ?? el.getAttribute('value-id') ?? '',
     disabled: isDisabled(el) || getComputedStyle(el).cursor === 'not-allowed',
     marked: tick ? tick.checked : mark === 'true',
-    ticks: Boolean(tick) || el.role === 'menuitemcheckbox' || Boolean(el.closest('[aria-multiselectable=true]') ?? list.querySelector('[aria-multiselectable=true]')),
+    ticks: Boolean(tick) || el.role === 'menuitemcheckbox' || list.matches(SEVERAL) || Boolean(el.closest(SEVERAL) ?? list.querySelector(SEVERAL)),
   };
 }
 
@@ -208,8 +209,8 @@ export function chosenState() {
 
 /** @param {Text} piece */
 function removerOf(piece) {
-  for (let chip = parentOf(piece), hops = 0; chip && hops < 3 && !holds(chip, watch.control); chip = parentOf(chip), hops++) {
-    if (squeeze(chip.textContent).replace(/[×✕✖]|remove( item)?/gi, '').trim() !== squeeze(piece.data)) break;
+  for (let chip = parentOf(piece), hops = 0; chip && hops < 4 && !holds(chip, watch.control); chip = parentOf(chip), hops++) {
+    if (squeeze(chip.textContent).replace(/[×✕✖]|remove( item)?/gi, '').replace(squeeze(piece.data), '').trim()) break;
     const isIcon = (/** @type {any} */ el) => el.matches('button,[role=button],svg,i,a') || /^[×✕✖]$/.test(squeeze(el.textContent));
     const icons = allIn(chip).filter((el) => !holds(el, piece) && isIcon(el) && isShown(el));
     const outermost = icons.findLast((el) => !icons.some((other) => other !== el && holds(other, el)));

@@ -128,7 +128,7 @@ class Walk {
     if (sight === 'shown') return at;
     if (sight === 'transparent' && style.pointerEvents === 'none' && !LEAVES.has(el.localName)) return null;
     const isFolded = sight === 'collapsed' && !(el.clientHeight && el.clientWidth) && !LEAVES.has(el.localName);
-    const holdsProxy = isFolded && el.firstElementChild && isProxy(el.firstElementChild);
+    const holdsProxy = isFolded && [el, el.firstElementChild].some((one) => one && isProxy(one));
     return isFolded && !holdsProxy && !this.laziness.wanted.has(el) ? null : { ...at, unseen: true };
   }
 

@@ -64,6 +64,9 @@ const placeOf = (pane, down) => ({
 
 /** Where the elements under the wheel were before it turned. @type {{ el: Element, at: number, box: DOMRect }[]} */
 let underWheel = [];
+let textUnderWheel = '';
+
+const textNearWheel = () => underWheel.findLast(({ el }) => el.isConnected)?.el.textContent ?? '';
 
 /**
  * Scrolls an element, or else what a person would mean. With no scroll bar there, it gives the point for the wheel.
@@ -77,6 +80,7 @@ export async function scrollPane(id, dx, dy, byScreen) {
   if (!pane) {
     const { x, y } = over === document.documentElement ? { x: innerWidth / 2, y: innerHeight / 2 } : middleOf(over);
     underWheel = upFrom(elementAt(x, y)).map((el) => ({ el, at: placeOf(el, down).at, box: el.getBoundingClientRect() }));
+    textUnderWheel = textNearWheel();
     return { wheel: { x, y, screen } };
   }
   const from = placeOf(pane, down).at;
@@ -96,7 +100,7 @@ export async function afterWheel(down) {
     still = now === last ? still + 1 : 0;
     last = now;
   }
-  return { ...wheelMove(down), answered: page.changes > action.changes };
+  return { ...wheelMove(down), answered: page.changes > action.changes, new_text: textNearWheel() !== textUnderWheel };
 }
 
 /** @param {boolean} down */

@@ -43,7 +43,7 @@ async def send_to_terminal(job: Job) -> None:
     for guard in job.guards():
         async with guard as (point, _):
             if "\n" in job.text or "\t" in job.text or len(job.text) > MOST_KEYS:
-                await job.page.script(bool, "paste", job.text, False, frame=job.frame)
+                await job.page.script(bool, "paste", job.text, False, 0, frame=job.frame)
             else:
                 await keyboard.send_keys(job.context, point, job.text)
     job.outcome.unread = True

@@ -33,6 +33,8 @@ async def click(context: Context, step: Step) -> outcomes.Clicked:
     if item and not step.placed:
         for guard in guarded(context, item, Purpose.CLICK):
             async with guard as target, _holding(context, step.modifiers):
+                if step.modifiers and target.facts.link:
+                    await context.page.expect_tab(target.facts.link)
                 await context.page.click(target.point, button, count)
         if guard.landing is Landing.CHOOSER:
             context.tab.notes.append("It asks for a file: use camofox_act's upload on it.")

@@ -28,6 +28,7 @@ class _Moved(msgspec.Struct):
     at: int | None = None
     end: int | None = None
     answered: bool = False
+    new_text: bool = False
     wheel: _Wheel | None = None  # where to turn it, as nothing there has a scroll bar
 
 
@@ -85,7 +86,7 @@ async def _scroll_until(context: Context, step: Step, item: Item | None, dx: int
             message = f"Scrolled for {step.timeout} ms, and {quote(step.until, 100)} did not show yet; repeat this to go on."
             raise ToolError("timeout", message)
         moved = await _scroll_once(context.midway(), item, dx, dy, by_screen=True)
-        stops = 0 if moved.moved or moved.answered else stops + 1
+        stops = 0 if moved.moved or moved.new_text else stops + 1
         if stops == 1:  # More may be on its way.
             await context.page.script(bool, "change", 600, frame=frame.number)
             await settle(context, frame)

@@ -92,6 +92,7 @@ class _Choice:
         self._context, self._control, self._outcome = context, control, outcome
         self._labels: list[str] = []
         self._marked: set[str] = set()  # seen as chosen in the list itself
+        self._stuck: list[str] = []  # not wanted, and still marked after a click
 
     async def make(self, wanted: list[str], *, only: bool) -> None:
         before = await self._shown()
@@ -162,6 +163,10 @@ class _Choice:
         ]:
             tried.add(extra[0].label)
             await self.list.click(extra[0])
+        if tried:
+            await settle(self._context, self._control.frame)
+            left = (await self.list.open()).options
+            self._stuck = [option.label for option in left if option.marked and option.label in tried]
 
     def _is_wanted(self, text: str) -> bool:
         return text in self._labels or any(text in option.aliases for option in self.clicked)
@@ -189,6 +194,8 @@ class _Choice:
             else []
         )
         is_changed = not before or str(before) != str(shown)
+        if self._stuck:
+            raise readback.mismatch(outcome.target, wanted, ", ".join([*self._stuck, *self._labels]))
         if extra or (missing and shown.behind is not None):
             raise readback.mismatch(outcome.target, wanted, str(shown))
         if missing and not is_changed:

@@ -6,7 +6,7 @@ import { within } from './shelf.js';
 
 /**
  * @typedef {import('playwright-core').Page} Page
- * @typedef {{ page: Page, keeper?: any, things: Map<number, any>, frames: any[], chooser?: any, fate?: Promise<void> }} Tracked
+ * @typedef {{ page: Page, keeper?: any, things: Map<number, any>, frames: any[], chooser?: any, fate?: Promise<void>, adopt?: (popup: Page) => Promise<void> }} Tracked
  */
 /** @type {Map<number, Tracked>} */
 const pages = new Map();
@@ -93,12 +93,13 @@ export function track(page, leases, closedAlone, keeper) {
     const key = `${url} ${text || kind}`;
     if (url && !reached.has(key) && reached.add(key)) emit('reached', { url, kind, text });
   });
-  page.on('popup', async (popup) => {
+  tracked.adopt = async (popup) => {
     const id = track(popup, leases, closedAlone, keeper);
     // Its first answer came before there was a page to report it.
     const first = inner(popup.mainFrame())._currentDocument.request?._existingResponse();
     emit('popup', { id, url: popup.url(), text: await addressOf(first) });
-  });
+  };
+  page.on('popup', tracked.adopt);
   // With no listener Camoufox opens its own picker, which stays open and keeps any other from opening.
   if (process.env.PIFOX_ENGINE === 'camoufox' && !visible) page.on('filechooser', () => {});
   page.on('crash', () => emit('lost'));
@@ -183,6 +184,20 @@ const onPage = {
     const description = { key, text: key, code: '', keyCodeWithoutLocation: 0, location: 0 };
     await rawKeyboard.keydown(UNTIMED, new Set(), key, description, false);
     await rawKeyboard.keyup(UNTIMED, new Set(), key, description);
+  },
+  // A link that is clicked with a key held opens a tab that has no opener. Its first request tells whose it is.
+  async expectTab({ page, adopt }, { url }) {
+    const context = page.context();
+    const hear = async (/** @type {Page} */ opened) => {
+      let request = inner(opened.mainFrame())._currentDocument.request;
+      while (request?.redirectedFrom()) request = request.redirectedFrom();
+      const isMeant = (request?.url() ?? opened.url()).split('#')[0] === url.split('#')[0] && !(await opened.opener());
+      if (!isMeant || [...pages.values()].some((one) => one.page === opened)) return;
+      context.off('page', hear);
+      adopt?.(opened);
+    };
+    context.on('page', hear);
+    setTimeout(() => context.off('page', hear), 30_000).unref();
   },
   async expectChooser(tracked) {
     tracked.chooser?.stop();
