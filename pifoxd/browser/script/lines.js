@@ -28,7 +28,7 @@ export function linesOf(root) {
       } else if (child.nodeType === 1 && !UNSEEN.has(child.localName)) {
         const inner = getComputedStyle(child);
         const isAid = child.contentEditable === 'false' && (child.ariaHidden === 'true' || inner.pointerEvents === 'none');
-        if (inner.display === 'none' || isAid) continue;
+        if (inner.display === 'none' || inner.visibility === 'hidden' || isAid) continue;
         const isBlock = !inner.display.startsWith('inline') && inner.display !== 'contents';
         if (isBlock) endLine();
         visit(child, inner);

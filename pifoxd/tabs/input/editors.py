@@ -53,7 +53,11 @@ def _ways(job: Job) -> list[Way]:
     is_line = "\n" not in job.text and len(job.text) < 10_000
     first = [Way.KEYS] if job.by_keys and is_line else []
     if job.facts.kind is not Kind.EDITOR:
-        return [*first, Way.PASTE, Way.INSERT]
+        # An editor may also ask for the real clipboard. Firefox then waits for a person, but only the first time.
+        return [*first, Way.PASTE, Way.PASTE, Way.INSERT]
+    if is_line and not job.page.capabilities.inserts_text:
+        # A script's insertion could change what is drawn, unknown to the editor's own model.
+        return [*first, Way.PASTE, Way.INSERT, Way.PASTE_MARKUP]
     if is_line:
         return [*first, Way.INSERT, Way.PASTE, Way.PASTE_MARKUP]
     return [Way.PASTE, Way.PASTE_MARKUP, Way.LINES, *([Way.INSERT] if job.text.count("\n") < 200 else [])]
@@ -180,6 +184,6 @@ async def _read_once(job: Job, expected: str | None) -> _Reading | None:
             await _select(job, only_end=False)
             copied = await job.page.script_or_none(str, "copied", frame=job.frame)
             await job.page.press("ArrowRight")
-    if copied == "\n" or (copied is None and not expected and not re.search(r"[^\d\s]", drawn.text)):
+    if copied == "\n" or (not (copied or expected) and not re.search(r"[^\d\s]", drawn.text)):
         copied = ""  # With nothing to select, an editor copies its empty line.
     return _Reading(drawn.text, is_whole=False) if copied is None else _Reading(copied, is_whole=True)

@@ -33,7 +33,8 @@ async def fill(job: Job) -> None:
         if _became_chips(text, held):
             job.outcome.holds = ", ".join(held.around)
             return
-        if held.focused and not job.by_keys and len(wanted) <= MASK_KEYS and job.mode is not Mode.AT_CARET:
+        may_be_mask = len(wanted) <= MASK_KEYS and held.text != wanted[: max(field.most, 0) or None]
+        if may_be_mask and held.focused and not job.by_keys and job.mode is not Mode.AT_CARET:
             held = await _enter_singly(job, wanted)
     if not held:
         job.outcome.unread = True
