@@ -53,8 +53,7 @@ def _ways(job: Job) -> list[Way]:
     is_line = "\n" not in job.text and len(job.text) < 10_000
     first = [Way.KEYS] if job.by_keys and is_line else []
     if job.facts.kind is not Kind.EDITOR:
-        # An editor may also ask for the real clipboard. Firefox then waits for a person, but only the first time.
-        return [*first, Way.PASTE, Way.PASTE, Way.INSERT]
+        return [*first, Way.PASTE, Way.INSERT]
     if is_line and not job.page.capabilities.inserts_text:
         # A script's insertion could change what is drawn, unknown to the editor's own model.
         return [*first, Way.PASTE, Way.INSERT, Way.PASTE_MARKUP]
