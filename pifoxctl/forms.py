@@ -85,9 +85,9 @@ FORMS = {
     "goto": Form("camofox_navigate", "URL" + TAB, "Go to a URL in a tab", lambda a: {"url": a["url"]}),
     "snapshot": Form(
         "camofox_snapshot",
-        "[REF]" + PART + TAB,
+        "[TARGET]" + PART + TAB,
         "Show the page's elements and their refs",
-        lambda a: {"screenshot": False, "ref": a.get("ref"), **_part(a)},
+        lambda a: {"screenshot": False, **target(a.get("target")), **_part(a)},
     ),
     "click": Form("camofox_click", "TARGET" + TAB, "Click an element", lambda a: target(a["target"])),
     "type": Form(
@@ -123,15 +123,20 @@ FORMS = {
     ),
     "screenshot": Form(
         "camofox_screenshot",
-        "[FILE] [--full] [--ref=REF]" + TAB,
+        "[FILE] [--full] [--ref=REF] [--labels]" + TAB,
         "Save a picture of the page",
-        lambda a: {"savePath": a.get("file"), "fullPage": _on(a, "full"), "ref": a.get("ref")},
+        lambda a: {
+            "savePath": a.get("file"),
+            "fullPage": _on(a, "full"),
+            "ref": a.get("ref"),
+            "labels": _on(a, "labels"),
+        },
     ),
     "read": Form(
         "camofox_read",
-        "[--outline]" + PART + TAB,
+        "[REF] [--outline]" + PART + TAB,
         "Show the page as Markdown",
-        lambda a: {"view": "outline" if "outline" in a else None, **_part(a)},
+        lambda a: {"view": "outline" if "outline" in a else None, "ref": a.get("ref"), **_part(a)},
     ),
     "tabs": Form("camofox_list_tabs", "", "List the session's tabs", lambda _: {}),
     "close": Form("camofox_close_tab", "[TAB]" + TAB, "Close a tab", lambda _: {}),

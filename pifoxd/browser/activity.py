@@ -1,15 +1,20 @@
 """What is going on in one page, as its events tell it. No I/O."""
 
+import re
 from collections import deque
 from typing import Literal, NamedTuple
 
 import msgspec
 
 from pifoxd.common.changes import Changes
+from pifoxd.common.hosts import endpoint
 
 KEPT_REQUESTS = 500
 KEPT_MESSAGES = 200
 _AWAITED = {"document", "xhr", "fetch", "script"}
+_TELEMETRY = re.compile(
+    r"/(analytics|beacons?|collect|telemetry|track(ing)?|metrics|rum|vitals|ping|heartbeat)(/|\.\w+$|$)"
+)
 
 
 EventName = Literal[
@@ -31,7 +36,9 @@ class Event(msgspec.Struct, gc=False):
     mime: str = ""
     text: str = ""
     error: str = ""
+    size: int = -1  # of an answer's body, if it was declared
     done: bool = False
+    unread: bool = False  # Its answer has come, but Chromium ends it only once the page reads that.
 
 
 class Mark(NamedTuple):
@@ -70,7 +77,7 @@ class Activity(Changes):
             if event.main:
                 self.navigation = event
         elif name == "response" and request:
-            request.status, request.mime = event.status, event.mime
+            request.status, request.mime, request.size = event.status, event.mime, event.size
         elif name == "finished" and request:
             request.done, request.error = True, event.error
         elif name == "navigated":
@@ -88,20 +95,39 @@ class Activity(Changes):
         self.notify()
 
     def mark(self) -> Mark:
-        polls = frozenset(_endpoint(request) for request in self.requests.values() if not request.done)
+        polls = frozenset(
+            _endpoint(request) for request in self.requests.values() if not (request.done or request.status)
+        )
         return Mark(next(reversed(self.requests), 0), self.commits, self.openings, polls)
 
-    def awaited(self, since: Mark) -> list[Event]:
-        """Open requests begun after a mark, but for streams, and for polls that were open before it too."""
+    def made(self, since: Mark) -> list[Event]:
+        return [
+            request for request in self.requests.values() if request.id > since.request and not request.main
+        ]
+
+    def awaited(self, since: Mark, *, eager: bool = True) -> list[Event]:
+        """Open requests begun after a mark, but for streams, and for polls that were open before it too.
+
+        Without `eager`, also not those that seem to be no part of what the page shows.
+        """
         return [
             request
-            for request in self.requests.values()
-            if request.id > since.request
-            and not (request.done or request.main)
+            for request in self.made(since)
+            if not (request.done or request.unread)
             and request.kind in _AWAITED
             and not request.mime.startswith("text/event-stream")
             and _endpoint(request) not in since.polls
+            and (eager or not self.is_aside(request, since))
         ]
+
+    def is_aside(self, request: Event, since: Mark) -> bool:
+        """Whether it reports on the visitor, or is another site's script on a page that is loading."""
+        if request.kind == "script":
+            return self.commits > since.commits and _site(request.url) != _site(self.url)
+        is_report = request.method != "GET" and _site(request.url) != _site(self.url)
+        return request.kind != "document" and (
+            is_report or bool(_TELEMETRY.search(request.url.partition("?")[0]))
+        )
 
     def _navigated(self, url: str) -> None:
         arrived = self.navigation
@@ -118,3 +144,8 @@ class Activity(Changes):
 
 def _endpoint(request: Event) -> str:
     return f"{request.method} {request.url.partition('?')[0]}"
+
+
+def _site(url: str) -> list[str]:
+    """Near enough: where this takes two sites for one, a request is only waited for."""
+    return (endpoint(url) or ("", 0))[0].split(".")[-2:]

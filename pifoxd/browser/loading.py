@@ -19,7 +19,10 @@ PARSE_SECONDS = 5
 REQUEST_SECONDS = 2.5  # for the requests that an action began
 LOAD_REQUEST_SECONDS = 1.5  # for those that a new page began
 OPENING_SECONDS = 2  # for a popup or download that a click promised
-ROUNDS = 8
+UNREAD_SECONDS = 0.1  # for a small body whose headers have come
+SMALL_BODY = 20_000
+ROUNDS = 12
+STILL_BUSY = "The page still shows that it is busy; a `wait` step can wait for what is to come."
 
 
 class Landing(Enum):
@@ -37,6 +40,7 @@ class _Quiet(msgspec.Struct):
     landed: Landing
     leaving: bool
     opens: bool
+    busy: bool  # It shows a spinner or the like.
 
 
 class Settled(NamedTuple):
@@ -84,9 +88,12 @@ def _not_loaded(url: str, reason: str) -> ToolError:
 
 
 async def settle(
-    page: Page, mark: Mark, frame: int = 0, *, patient: bool = True, acted: bool = True
+    page: Page, mark: Mark, frame: int = 0, *, patient: bool = True, acted: bool = True, eager: bool = False
 ) -> Settled:
-    """Waits for what began after `mark`. Between steps, `patient` is off and timers are not waited for."""
+    """Waits for what began after `mark`. Between steps, `patient` is off and timers are not waited for.
+
+    With `eager`, it also waits for requests that may only be reports to another site.
+    """
     landed = Landing.UNKNOWN
     deadline = trio.current_time() + REQUEST_SECONDS
     activity, commits = page.activity, mark.commits
@@ -114,11 +121,13 @@ async def settle(
                 await activity.until(lambda: activity.openings > mark.openings, OPENING_SECONDS)  # noqa: B023
             if await _sign_of_leaving(activity, mark, commits, 0.5 if quiet.leaving else 0):
                 continue
-            if not activity.awaited(mark):
+            if activity.awaited(mark, eager=eager or quiet.busy):
+                if not await _answered(activity, mark, deadline, eager=eager or quiet.busy):
+                    break
+            elif not quiet.busy:
                 break
-            if not await _answered(activity, mark, deadline):
-                waiting = activity.awaited(mark)[0].url.partition("?")[0]
-                return Settled(landed, [f"The page is still loading {address(waiting)}"])
+            elif not await _no_longer_busy(page, frame, deadline):
+                return Settled(landed, [STILL_BUSY])
     except (DialogOpen, trio.TooSlowError):
         pass  # The report will tell of the dialog, or that the page hangs.
     return Settled(landed, [])
@@ -151,8 +160,29 @@ async def _sign_of_leaving(activity: Activity, mark: Mark, commits: int, seconds
     return left()
 
 
-async def _answered(activity: Activity, mark: Mark, deadline: float) -> bool:
-    def over() -> object:
-        return not activity.awaited(mark) or activity.leaving or activity.dialog or activity.ended
+async def _answered(activity: Activity, mark: Mark, deadline: float, *, eager: bool) -> bool:
+    def is_over() -> object:
+        return (
+            not activity.awaited(mark, eager=eager) or activity.leaving or activity.dialog or activity.ended
+        )
 
-    return await activity.until(over, deadline - trio.current_time())
+    def are_small_answers() -> bool:
+        waiting = activity.awaited(mark, eager=eager)
+        return all(one.status and one.kind == "fetch" and 0 <= one.size < SMALL_BODY for one in waiting)
+
+    while await activity.until(lambda: is_over() or are_small_answers(), deadline - trio.current_time()):
+        answered = activity.awaited(mark, eager=eager)
+        if await activity.until(is_over, UNREAD_SECONDS):
+            return True
+        for request in answered:
+            request.unread = True
+    return False
+
+
+async def _no_longer_busy(page: Page, frame: int, deadline: float) -> bool:
+    with trio.fail_after(REQUEST_SECONDS + HUNG_SECONDS), suppress(DocumentGone):
+        while await page.script(bool, "asksToWait", frame=frame):
+            if trio.current_time() > deadline:
+                return False
+            await trio.sleep(0.03)
+    return True

@@ -28,6 +28,9 @@ _BLOCKS = {
 _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~", "strike": "~~"}
 _CODE = {"code", "kbd", "samp", "tt"}
 _WORD = re.compile(r"\w")
+_KEPT_SPACE = (
+    "\ufdd0"  # It stands for indentation, as in the rows of a diff, until white space has been squeezed.
+)
 _BREAK = "\0"  # The parser lets no NUL into a text node.
 
 Kind = Literal["text", "heading", "code", "row"]
@@ -192,6 +195,10 @@ class Walk:
         code = listings.source(node) if node.css_first("br, div") else node.text()
         if "\n" in code.strip() and not self._level and not "".join(self._plain).strip():
             self._code(node)
+        elif "data-spaced" in node.attributes and code.strip() and code.startswith(("  ", "\t")):
+            self._text(
+                code, markup.code_span(code.rstrip().replace(" ", _KEPT_SPACE).replace("\t", _KEPT_SPACE * 4))
+            )
         elif words := " ".join(code.split()):
             before = " " if code[0].isspace() else ""
             after = " " if code[-1].isspace() else ""
@@ -244,6 +251,7 @@ class Walk:
         self._parts, self._plain, self._linked = [], [], 0
         if _BREAK in markdown:
             markdown = re.sub(r"\n{3,}", "\n\n", "\n".join(map(str.strip, markdown.split(_BREAK)))).strip()
+        markdown = markdown.replace(_KEPT_SPACE, " ")
         if not markdown.strip("\u200b\ufeff"):
             return
         if self._level:

@@ -1,7 +1,7 @@
 """Chooses the lines that fit. What does not fit becomes named parts, so nothing is out of reach."""
 
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterable, Set
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from pifoxd.common.quote import quote
@@ -12,12 +12,14 @@ from pifoxd.snapshot.refs import Part, Refs
 PART_BYTES = 400  # of budget for each part that a gap may be split into
 SMALL_GAP = 100  # bytes; such lines cost little more than the part that would stand for them
 PART_LINES = 120  # a gap with no headings is split no finer than this
+FOLDED = " as on the last page"
 
 
 class Gap(NamedTuple):
     start: int
     end: int
     name: str
+    is_folded: bool = False
 
 
 class Fitted(NamedTuple):
@@ -26,10 +28,21 @@ class Fitted(NamedTuple):
     first_gap: int | None  # the first line left out
 
 
-def fit(lines: list[Item], budget: int, refs: Refs, *, by_view: bool, end: Key | None = None) -> Fitted:
-    """With `by_view`, dialogs and then what is in view come first; otherwise the lines go in order."""
+def fit(
+    lines: list[Item],
+    budget: int,
+    refs: Refs,
+    *,
+    by_view: bool,
+    end: Key | None = None,
+    folded: Set[int] = frozenset(),
+) -> Fitted:
+    """With `by_view`, dialogs and then what is in view come first; otherwise the lines go in order.
+
+    `folded` lines are left out in any case, as the agent knows them.
+    """
     in_dialog = _in_dialogs(lines) if by_view else set()
-    order: Iterable[int] = range(len(lines))
+    order: Iterable[int] = [at for at in range(len(lines)) if at not in folded]
     if by_view:
         order = sorted(order, key=lambda at: (at not in in_dialog, lines[at].away < 0, abs(lines[at].away)))
     holders = parents(lines)
@@ -37,8 +50,8 @@ def fit(lines: list[Item], budget: int, refs: Refs, *, by_view: bool, end: Key |
     while True:
         kept, used = _take(lines, order, holders, room)
         used += _fill(lines, kept, holders)
-        gaps = _gaps(lines, kept, budget // PART_BYTES)
-        over = used + sum(len(gap.name.encode()) + 19 for gap in gaps) - budget
+        gaps = _gaps(lines, kept, folded, budget // PART_BYTES)
+        over = used + sum(len(gap.name.encode()) + 19 + len(FOLDED) * gap.is_folded for gap in gaps) - budget
         if over <= 0 or not kept:
             break
         room = min(room, used) - over
@@ -49,10 +62,12 @@ def fit(lines: list[Item], budget: int, refs: Refs, *, by_view: bool, end: Key |
     for _, row in rows:
         if isinstance(row, Gap):
             part = Part(lines[row.start].key, lines[row.end].key if row.end < len(lines) else end)
-            texts.append(f"part {row.name} [{refs.of(part)}]")
+            texts.append(f"part {row.name} [{refs.of(part)}]{FOLDED * row.is_folded}")
         else:
             texts.append(render.indent(row) + render.line(row, refs.of(row) if row.acts else ""))
-    return Fitted(texts, [lines[at] for at in kept], gaps[0].start if gaps else None)
+    return Fitted(
+        texts, [lines[at] for at in kept], next((gap.start for gap in gaps if not gap.is_folded), None)
+    )
 
 
 def _in_dialogs(lines: list[Item]) -> set[int]:
@@ -98,16 +113,23 @@ def _fill(lines: list[Item], kept: set[int], holders: list[int]) -> int:
     return used
 
 
-def _gaps(lines: list[Item], kept: set[int], most: int) -> list[Gap]:
-    runs = _runs(kept, len(lines))
+def _gaps(lines: list[Item], kept: set[int], folded: Set[int], most: int) -> list[Gap]:
+    gaps, runs = [], []
+    for start, end in _runs(kept, len(lines)):
+        for is_folded, group in groupby(range(start, end), folded.__contains__):
+            places = list(group)
+            a, b = places[0], places[-1] + 1
+            if is_folded:
+                gaps.append(Gap(a, b, _ends(lines[a:b]), is_folded=True))
+            else:
+                runs.append((a, b))
     cuts = [_cuts(lines, *run) for run in runs]
     spare, wanted = max(most - len(runs), 0), sum(map(len, cuts))
-    gaps = []
     for (start, end), possible in zip(runs, cuts, strict=True):
         count = min(len(possible), len(possible) * spare // max(wanted, 1))
         starts = [start, *(possible[n * len(possible) // count] for n in range(count))]
         gaps += [Gap(a, b, _name(lines[a:b])) for a, b in zip(starts, [*starts[1:], end], strict=True)]
-    return gaps
+    return sorted(gaps)
 
 
 def _is_heading(line: Item) -> bool:
@@ -125,3 +147,8 @@ def _name(lines: list[Item]) -> str:
     if names and names[-1] != first:
         return f"{quote(first, 40)} to {quote(names[-1], 40)}"
     return quote(first, 60)
+
+
+def _ends(lines: list[Item]) -> str:
+    names = [line.name for line in lines if line.name] or [lines[0].role]
+    return f"{quote(names[0], 30)} to {quote(names[-1], 30)}"

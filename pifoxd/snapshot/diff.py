@@ -1,104 +1,143 @@
-"""What changed between two looks at one document."""
+"""What changed between two looks at one document. Lines are matched by what they say, as pages reuse nodes."""
 
 from bisect import bisect_left
-from collections import defaultdict, deque
+from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import NamedTuple
 
-from pifoxd.snapshot import render
-from pifoxd.snapshot.items import Item, Key, parents
+from pifoxd.snapshot.items import Item, parents
+
+LONGEST_MATCHED = 1500  # lines on each side between two that stayed; the search for more takes too long
+
+Signature = tuple[object, ...]
 
 
 class Diff(NamedTuple):
-    signs: dict[int, str]  # by line: `+` new, `~` changed or moved, ` ` came into view
-    removed: list[Item]
+    before: list[Item]
+    lines: list[Item]
+    was: dict[int, int]  # for each line that is still there, its place before
     moved: set[int]
+    removed: list[int]  # places before
+
+    def old(self, at: int) -> Item | None:
+        return self.before[self.was[at]] if at in self.was else None
 
 
-def compare(before: dict[Key, Item], lines: list[Item], shown: set[Key]) -> Diff:
-    was = _counterparts(before, lines)
-    moved = _out_of_order(before, was) | _rehoused(before, lines, was)
-    signs = {}
-    for at, line in enumerate(lines):
-        old = was.get(at)
-        if old and old.key in shown:
-            shown.add(line.key)
-        if line.role == "more":
-            continue
-        if not old and not line.old:
-            signs[at] = "+"
-        elif old and (at in moved or _facts(old) != _facts(line)):
-            signs[at] = "~"
-        elif not line.away and line.key not in shown:
-            signs[at] = " "
-    staying = {old.key for old in was.values()} | {line.key for line in lines}
-    removed = [old for key, old in before.items() if key not in staying and old.role != "more"]
-    # A row or list item is news only along with what it holds.
-    signs = {at: sign for at, sign in signs.items() if not _bare(lines[at]) or signs.get(at + 1) == sign}
-    return Diff(signs, [old for old in removed if not _bare(old)], moved)
+def compare(before: list[Item], lines: list[Item]) -> Diff:
+    old, new = _signatures(before), _signatures(lines)
+    places = {line.key: at for at, line in enumerate(before) if line.role != "more"}
+    same_nodes = {
+        at: places[line.key] for at, line in enumerate(lines) if line.key in places and line.role != "more"
+    }
+    was = {at: place for at, place in same_nodes.items() if new[at] == old[place]}
+    _match_by_text(was, before, lines, old, new)
+    taken = set(was.values())
+    for at, place in same_nodes.items():
+        if at not in was and place not in taken and lines[at].role != "text":
+            was[at] = place
+    was = dict(sorted(was.items()))
+    moved = _out_of_order({at: place for at, place in was.items() if not lines[at].is_bare})
+    moved |= _rehoused(before, lines, was)
+    for at in [at for at in moved if not lines[at].acts]:  # With no ref to follow, it goes and comes.
+        moved.remove(at)
+        del was[at]
+    taken = set(was.values()) | _out_of_reach(before, lines, was)
+    return Diff(before, lines, was, moved, [place for place in places.values() if place not in taken])
 
 
-def outermost(before: dict[Key, Item], removed: list[Item]) -> list[Item]:
-    """Without the lines that went with a named holder, such as the fields of a dialog."""
-    gone = {line.key for line in removed}
-    holders = _named_holders(list(before.values())) if removed else {}
-    return [line for line in removed if holders[line.key] not in gone]
+def has_changed(old: Item, new: Item) -> bool:
+    return _facts(old) != _facts(new) or is_redrawn(old, new)
 
 
-def _bare(line: Item) -> bool:
-    return line.role in ("row", "listitem") and not line.name
+def is_redrawn(old: Item, new: Item) -> bool:
+    """Whether a canvas shows another picture."""
+    return None not in (old.picture, new.picture) and old.picture != new.picture
 
 
 def _facts(line: Item) -> tuple[object, ...]:
-    return line.role, line.name, line.state, line.value, line.options
+    return line.role, line.name, line.caption, line.state, line.value, line.options, line.portion
 
 
-def _counterparts(before: dict[Key, Item], lines: list[Item]) -> dict[int, Item]:
-    """What each line was. Text that a page draws anew is the same text to the reader."""
-    now = {line.key for line in lines}
-    redrawn: dict[str, deque[Item]] = defaultdict(deque)
-    for key, line in before.items():
-        if key not in now and not line.acts and line.role != "more":
-            redrawn[render.line(line)].append(line)
-    was = {}
-    for at, line in enumerate(lines):
-        old = before.get(line.key)
-        if not old and redrawn and not (line.acts or line.old) and (same := redrawn.get(render.line(line))):
-            old = same.popleft()
-        if old and "more" not in (old.role, line.role):
-            was[at] = old
-    return was
-
-
-def _named_holders(lines: list[Item]) -> dict[Key, Key | None]:
-    found: dict[Key, Key | None] = {}
-    for line, at in zip(lines, parents(lines), strict=True):
-        found[line.key] = None if at < 0 else lines[at].key if lines[at].name else found[lines[at].key]
+def _signatures(lines: list[Item]) -> list[Signature]:
+    found: list[Signature] = [()] * (len(lines) + 1)
+    for at in reversed(range(len(lines))):
+        line = lines[at]
+        found[at] = (
+            (line.role, found[at + 1][:3])
+            if line.is_bare
+            else (line.role, line.name, line.hint, line.binding)
+        )
     return found
 
 
-def _rehoused(before: dict[Key, Item], lines: list[Item], was: dict[int, Item]) -> set[int]:
+def _match_by_text(
+    was: dict[int, int], before: list[Item], lines: list[Item], old: list[Signature], new: list[Signature]
+) -> None:
+    """Pairs the lines that say the same, between those whose nodes have kept their order."""
+    moved, taken = _out_of_order(was), set(was.values())
+    steady = [(-1, -1), *(pair for pair in was.items() if pair[0] not in moved), (len(lines), len(before))]
+    for (start, old_start), (end, old_end) in pairwise(steady):
+        if end - start == 1 or old_end - old_start == 1:
+            continue
+        comers = [
+            at
+            for at in range(start + 1, end)
+            if at not in was and not lines[at].old and lines[at].role != "more"
+        ]
+        leavers = [
+            place
+            for place in range(old_start + 1, old_end)
+            if place not in taken and before[place].role != "more"
+        ]
+        matcher = SequenceMatcher(
+            None,
+            [old[place] for place in leavers[:LONGEST_MATCHED]],
+            [new[at] for at in comers[:LONGEST_MATCHED]],
+        )
+        for old_at, new_at, count in matcher.get_matching_blocks():
+            was.update(zip(comers[new_at : new_at + count], leavers[old_at : old_at + count], strict=True))
+
+
+def _out_of_reach(before: list[Item], lines: list[Item], was: dict[int, int]) -> set[int]:
+    """What was in a frame that could not be read this time."""
+    hidden: set[int] = set()
+    for at, place in was.items():
+        if lines[at].role == "iframe" and lines[at].state == "unread":
+            end = place + 1
+            while end < len(before) and before[end].depth > before[place].depth:
+                end += 1
+            hidden.update(range(place + 1, end))
+    return hidden
+
+
+def _named_holders(lines: list[Item]) -> list[int]:
+    found: list[int] = []
+    for at in parents(lines):
+        found.append(at if at < 0 or lines[at].name else found[at])
+    return found
+
+
+def _rehoused(before: list[Item], lines: list[Item], was: dict[int, int]) -> set[int]:
     """The lines that went from one holder to another, such as a card to the next column."""
-    then, now = _named_holders(list(before.values())), _named_holders(lines)
+    then, now, staying = _named_holders(before), _named_holders(lines), set(was.values())
     return {
         at
-        for at, old in was.items()
-        if (first := then[old.key]) != (second := now[lines[at].key]) and first in now and second in then
+        for at, place in was.items()
+        if now[at] in was and then[place] in staying and was[now[at]] != then[place]
     }
 
 
-def _out_of_order(before: dict[Key, Item], was: dict[int, Item]) -> set[int]:
+def _out_of_order(was: dict[int, int]) -> set[int]:
     """The lines outside a longest run that kept its order."""
-    ranks = {key: rank for rank, key in enumerate(before)}
-    common = [(ranks[old.key], at) for at, old in was.items() if not _bare(old)]
     tails: list[int] = []
     lengths = []
-    for rank, _ in common:
-        length = bisect_left(tails, rank)
-        tails[length : length + 1] = [rank]
+    for place in was.values():
+        length = bisect_left(tails, place)
+        tails[length : length + 1] = [place]
         lengths.append(length)
     moved = set()
     wanted = len(tails) - 1
-    for (_, at), length in zip(reversed(common), reversed(lengths), strict=True):
+    for at, length in zip(reversed(was), reversed(lengths), strict=True):
         if length == wanted:
             wanted -= 1
         else:

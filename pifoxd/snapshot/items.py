@@ -17,9 +17,19 @@ class Frame(NamedTuple):
 TOP = Frame()
 
 
+class Portion(msgspec.Struct, frozen=True):
+    """The part of its content that an editor, a grid or a virtual list has drawn."""
+
+    unit: str
+    first: int
+    last: int
+    total: int  # 0 if unknown
+    about: bool = False
+
+
 class Item(msgspec.Struct, gc=False):
     id: int
-    role: str  # also `text`, `more` (a subtree not entered) and `mark` (only a place)
+    role: str  # also `text`, `more` (a subtree not entered) and `mark` (only a place; a negative id ends it)
     name: str
     depth: int = 0
     away: int = 0  # pixels outside the view; negative above it
@@ -33,9 +43,15 @@ class Item(msgspec.Struct, gc=False):
     context: tuple[str, ...] = ()
     loose: bool = False  # Its twins are in other settings, so its context only tells a reader which it is.
     row: tuple[str, ...] = ()  # for a control that has no twin, what names its row
+    piece: int = 0  # of a long text; negative for text that CSS draws
+    furniture: bool = False  # in a header, a sidebar or a footer
+    code: bool = False  # text in which punctuation counts
+    ticks: bool = False  # It keeps changing by itself.
+    picture: int | None = None  # a canvas's checksum, which is 0 if it cannot be read
+    portion: Portion | None = None
     # Filled in by the daemon.
     doc: str = ""
-    piece: int = 0
+    caption: str = ""  # the text of a row that holds nothing else
     brief: bool = False  # the lines under it spell out its name
     frame: Frame = TOP
     checked: bool = False  # This step has checked it already, and may itself have changed its name.
@@ -44,6 +60,16 @@ class Item(msgspec.Struct, gc=False):
     def key(self) -> Key:
         return self.doc, self.id, self.piece
 
+    @property
+    def binding(self) -> tuple[str, ...]:
+        """The text around it that is part of its meaning."""
+        return self.row or (() if self.loose else self.context)
+
+    @property
+    def is_bare(self) -> bool:
+        """It only groups the lines under it."""
+        return not (self.name or self.acts) and self.role in ("row", "listitem", "article")
+
 
 class Observation(msgspec.Struct):
     doc: str
@@ -51,6 +77,9 @@ class Observation(msgspec.Struct):
     title: str
     edited: bool
     items: list[Item]
+    scripted: bool = False
+    timed: bool = False  # It has set a timer during the action.
+    busy: bool = False  # It shows little but a spinner or the like.
 
 
 class Outline(NamedTuple):
@@ -94,7 +123,11 @@ def outline(items: list[Item]) -> Outline:
             lines.append(item)
             continue
         for piece, text in enumerate(_PIECES.findall(item.name)):
-            lines.append(msgspec.structs.replace(item, name=text.rstrip(), piece=piece))
+            lines.append(
+                msgspec.structs.replace(
+                    item, name=text.rstrip(), piece=item.piece * 1000 + piece if piece else item.piece
+                )
+            )
             places[lines[-1].key] = len(lines) - 1
     return Outline(lines, places)
 
@@ -139,6 +172,10 @@ def parents(lines: list[Item]) -> list[int]:
 
 def _is_new(text: Item, *neighbours: Item | None) -> bool:
     """False for punctuation, and for a label that repeats the name of the field or group beside it."""
+    if text.code:
+        return True
+    if any(other and other.role == "combobox" and text.name == other.value for other in neighbours):
+        return False
     words = text.name.strip(_PUNCTUATION + "*")
     labelled = (
         other for other in neighbours if other and other.role not in _NOT_LABELLED and not other.context
@@ -159,6 +196,9 @@ def _without_wrappers(items: list[Item]) -> set[int]:
         holds = bool(held)
         if held and _repeats(held[0], item):
             kept.discard(id(held.pop(0)))
+        if item.role == "row" and item.acts and len(held) == 1 and held[0].role == "text":
+            item.caption = held[0].name
+            kept.discard(id(held.pop()))
         if item.role == "heading" and len(held) == 1 and held[0].name == item.name:
             item.name = ""
         item.brief = item.name.endswith("…") and bool(held) and item.name.startswith(held[0].name[:40] or "…")

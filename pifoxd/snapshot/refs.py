@@ -33,13 +33,19 @@ class Refs:
             if len(self._meanings) > MOST:
                 self._forget_older_half()
         known = self._meanings[number]
-        if (
-            isinstance(thing, Item)
-            and isinstance(known, Item)
-            and len(_binding(thing)) > len(_binding(known))
-        ):
+        if isinstance(thing, Item) and isinstance(known, Item) and len(thing.binding) > len(known.binding):
             self._meanings[number] = thing
         return f"e{number}"
+
+    def given(self, item: Item) -> str:
+        """The ref that an element has, or nothing."""
+        number = self._numbers.get(item.key)
+        return f"e{number}" if number else ""
+
+    def pass_on(self, old: Item, new: Item) -> None:
+        """Gives an element's ref to the one that was drawn in its place."""
+        if new.key not in self._numbers and (number := self._numbers.pop(old.key, None)):
+            self._numbers[new.key], self._meanings[number] = number, new
 
     def is_current(self, item: Item) -> bool:
         """False if the element has a ref that was given for another name or row."""
@@ -71,10 +77,5 @@ def _same(known: Item | Part | None, now: Item | Part) -> bool:
     if not isinstance(known, Item) or not isinstance(now, Item):
         return known is not None
     # Contexts are cut to what tells twins apart, so one may be the start of the other.
-    pairs = zip(_binding(known), _binding(now), strict=False)
+    pairs = zip(known.binding, now.binding, strict=False)
     return known.name == now.name and all(a == b for a, b in pairs)
-
-
-def _binding(item: Item) -> tuple[str, ...]:
-    """The text around an element that is part of its meaning."""
-    return item.row or (() if item.loose else item.context)

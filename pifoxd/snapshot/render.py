@@ -1,15 +1,18 @@
 """One element as one line."""
 
 from pifoxd.common.quote import quote
-from pifoxd.snapshot.items import Item
+from pifoxd.snapshot.items import Item, Portion
 
 OPTIONS = 12
 VALUE = 300
+LINES_VALUE = 1500  # of an editor, or any value of several lines
 BRIEF_NAME = 40
 REF_BYTES = 11
 
 
 def label(item: Item) -> str:
+    if item.caption:
+        return f"{item.role} {quote(item.caption)}"
     if not item.name:
         return item.role
     return f"{item.role} {quote(item.name, BRIEF_NAME) if item.brief else quote(item.name)}"
@@ -24,8 +27,11 @@ def line(item: Item, ref: str = "", *, wanted: str | None = None) -> str:
         text += f" [{ref}]"
     if item.state:
         text += f" {item.state}"
+    if item.portion:
+        text += f" ({_portion(item.portion)})"
     if item.value:
-        text += f" = {quote(item.value, VALUE)}"
+        most = LINES_VALUE if "\n" in item.value else VALUE
+        text += f" = {quote(item.value, most)}"
     if item.hint:
         text += f" hint {quote(item.hint)}"
     if item.context:
@@ -38,6 +44,11 @@ def line(item: Item, ref: str = "", *, wanted: str | None = None) -> str:
     if wanted is not None and item.url:
         text += f" to {quote(item.url, 200)}"
     return text
+
+
+def _portion(portion: Portion) -> str:
+    total = f"{'about ' * portion.about}{portion.total}" if portion.total else "perhaps more"
+    return f"only {portion.unit} {portion.first} to {portion.last} of {total}"
 
 
 def indent(item: Item) -> str:

@@ -11,7 +11,9 @@ def matches(lines: list[Item], query: str) -> list[int]:
     """The best first: exact names, then controls and headings, then text."""
     words = query.lower().replace('"', " ").split()
     phrase = " ".join(words)
-    said = [" ".join((line.name, line.value, line.hint, *line.options)).lower() for line in lines]
+    said = [
+        " ".join((line.name or line.caption, line.value, line.hint, *line.options)).lower() for line in lines
+    ]
     found = [at for at, text in enumerate(said) if phrase in text or lines[at].role == phrase]
     if not found and words:
         # The words may name a role or a row as well, or run on past a link.

@@ -17,6 +17,8 @@ def truth(text: str) -> bool | None:
 def number(text: str, decimal: str = ".") -> int | float | None:
     """The one number in a text. `decimal` is the page's mark, which settles only `1,234` and `1.234`."""
     text = " ".join(text.replace("−", "-").split())
+    if any(unicodedata.category(sign) == "No" for sign in re.sub(r"(?<=[a-z])[²³]", "", text)):
+        return None  # as in 10⁶ or 2½
     found = list(_NUMBER.finditer(text))
     if len(found) != 1 or len(found[0][0]) > 40 or _SCALED.match(text, found[0].end()):
         return None

@@ -1,16 +1,21 @@
 """What an agent has seen of one tab, and the ways to show it more."""
 
+from collections.abc import Container, Set
+from itertools import groupby
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from pifoxd.common.errors import ToolError
-from pifoxd.common.words import counted
-from pifoxd.snapshot import budget, diff, render, search
-from pifoxd.snapshot.items import Item, Key, Outline, parents, subtree_ends
+from pifoxd.common.quote import quote
+from pifoxd.snapshot import budget, diff, news, render, search
+from pifoxd.snapshot.items import Item, Key, Outline, subtree_ends
+from pifoxd.snapshot.news import News, Plan
 from pifoxd.snapshot.refs import Part, Refs
 
-REMOVED = 6  # removed lines that a diff names
+SHORTEST_FOLD = 4  # lines
+ECHO = 60  # characters of a value that the agent has just typed
+_PLACE_STATES = {"current", "active", "selected", "highlighted"}
 
 
 class Shown(NamedTuple):
@@ -18,17 +23,30 @@ class Shown(NamedTuple):
     next_offset: int | None = None
     is_diff: bool = False
     left_out: int = 0  # changes or matches that did not fit
+    has_portion: bool = False  # Some line has only a part of its content.
 
 
 def _cut(line: Item, most: int) -> Item:
     return replace(line, name=line.name[: most - 1] + "…") if len(line.name) > most else line
 
 
+def _likeness(line: Item) -> tuple[object, ...]:
+    return (
+        line.role,
+        line.name,
+        line.hint,
+        line.value,
+        line.url,
+        frozenset(line.state.split()) - _PLACE_STATES,
+    )
+
+
 class View:
     def __init__(self, first_ref: int = 1) -> None:
         self.refs = Refs(first_ref)
         self._doc = ""
-        self._known: dict[Key, Item] = {}
+        self._known: list[Item] | None = None
+        self._furniture: set[tuple[object, ...]] = set()  # as the agent saw it on the page before
         self._shown: set[Key] = set()
         self._offsets: dict[int, Key] = {}
 
@@ -37,22 +55,39 @@ class View:
         if doc != self._doc:
             self._doc = doc
             self.refs.clear()
-            self._known, self._shown, self._offsets = {}, set(), {}
+            self.forget()
+            self._shown, self._offsets = set(), {}
 
     def forget(self) -> None:
         """Makes the next report a whole view, not a diff."""
-        self._known = {}
+        if self._known is not None:
+            self._furniture = {
+                _likeness(line) for line in self._known if line.furniture and line.key in self._shown
+            }
+        self._known = None
 
     def marks(self, part: Item | Part | None, offset: int) -> list[int]:
         """The nodes whose places `expand` or `page_on` will need."""
         keys = [self._offsets.get(offset), *(part if isinstance(part, Part) else [part and part.key])]
-        return [key[1] for key in keys if key]
+        return [abs(key[1]) for key in keys if key]
 
-    def first(self, page: Outline, room: int) -> Shown:
-        self._known = {line.key: line for line in page.lines}
-        self._shown = set()
-        fitted = self._fit(page.lines, room, by_view=True)
-        return Shown(fitted.rows, self._offset(page.lines, fitted.first_gap))
+    def first(self, page: Outline, room: int, *, folds: bool = False) -> Shown:
+        """With `folds`, a header, sidebar or footer that the last page had too is a part."""
+        self.forget()
+        folded = self._familiar(page.lines) if folds else set()
+        self._known, self._shown = page.lines, {page.lines[at].key for at in folded}
+        fitted = self._fit(page.lines, room, by_view=True, folded=folded)
+        has_portion = any(line.portion for line in fitted.shown)
+        return Shown(fitted.rows, self._offset(page.lines, fitted.first_gap), has_portion=has_portion)
+
+    def _familiar(self, lines: list[Item]) -> set[int]:
+        found: set[int] = set()
+        for is_same, places in groupby(
+            range(len(lines)), lambda at: lines[at].furniture and _likeness(lines[at]) in self._furniture
+        ):
+            if is_same and len(run := list(places)) >= SHORTEST_FOLD:
+                found.update(run)
+        return found
 
     def page_on(self, page: Outline, offset: int, room: int) -> Shown:
         """From a line number on. One that we gave out means the same element even if the page has changed."""
@@ -111,50 +146,79 @@ class View:
             printed.update(new)
         return Shown(rows)
 
-    def changes(self, page: Outline, room: int) -> Shown:
-        """A diff against the last look, or the whole view if that says it better."""
-        lines = page.lines
-        if not self._known:
-            return self.first(page, room)
-        signs, removed, moved = diff.compare(self._known, lines, self._shown)
-        signs |= {at: "~" for at, line in enumerate(lines) if line.acts and not self._current(line)}
-        added = sum(sign == "+" for sign in signs.values())
-        if len(removed) > REMOVED and added * 2 > len(lines):
-            return self.first(page, room)
-        holders = parents(lines)
-        before, self._known = self._known, {line.key: line for line in lines}
-        told = diff.outermost(before, [line for line in removed if line.key in self._shown])[:REMOVED]
-        self._shown &= self._known.keys()
-        rows = ["- " + render.line(replace(_cut(line, 80), value="", options=())) for line in told]
-        if rest := len(removed) - len(told):
-            rows.append(f"- {counted(rest, 'more line' if told else 'line')}")
-        room -= sum(len(row.encode()) + 1 for row in rows)
-        chosen: dict[int, str] = {}
-        for at in sorted(signs, key=lambda at: abs(lines[at].away)):
-            # Where a line is: in its holder, and if it has moved, after the line before it.
-            wanted = {at, at - 1} if at in moved else {at}
-            if (signs[at] == "+" or at in moved) and lines[holders[at]].name:
-                wanted.add(holders[at])
-            new = [one for one in wanted if one >= 0 and one not in chosen and lines[one].role != "more"]
-            if (room := room - sum(render.size(lines[one]) + 2 for one in new)) < 0:
-                break
-            chosen |= {one: signs.get(one, " ") for one in new}
-        for at, sign in sorted(chosen.items()):
-            line = lines[at]
-            if line.key in self._shown and line.key in before and before[line.key].options == line.options:
-                line = replace(line, options=())
-            rows.append(f"{sign} {self._row(line)}")
-        return Shown(rows, is_diff=True, left_out=len(signs.keys() - chosen.keys()))
+    def news(self, page: Outline) -> News | None:
+        """What has changed since the last look. None if there was none at this document."""
+        if self._known is None:
+            return None
+        return News(diff.compare(self._known, page.lines), self._shown, self.refs)
 
-    def _current(self, line: Item) -> bool:
-        return line.key not in self._shown or self.refs.is_current(line)
+    def changes(
+        self, page: Outline, room: int, found: News | None = None, echoes: Container[Key] = ()
+    ) -> Shown:
+        """A diff against the last look, or the whole view if that says it better. `echoes` were just typed into."""
+        found = found or self.news(page)
+        plan = found.plan(room) if found and not (found.is_new_page and page.lines) else None
+        if not (found and plan):
+            return self.first(page, room, folds=True)
+        return self._tell(found, plan, echoes)
+
+    def late_changes(self, page: Outline, room: int) -> list[str]:
+        """A diff, if it is small. Otherwise it is left for the next one."""
+        found = self.news(page)
+        plan = found.plan(room) if found and not found.is_new_page else None
+        return self._tell(found, plan, ()).rows if found and plan and not plan.left_out else []
+
+    def _tell(self, found: News, plan: Plan, echoes: Container[Key]) -> Shown:
+        lines, shown = found.diff.lines, set()
+        old_refs = {at: self.refs.given(old) for at in plan.signs if (old := found.diff.old(at))}
+        for at, place in found.diff.was.items():
+            old = found.diff.before[place]
+            if old.key in self._shown:
+                shown.add(lines[at].key)
+                if old.key != lines[at].key and old.acts and found.keeps_ref(at):
+                    self.refs.pass_on(old, lines[at])
+        shown.update(line.key for line in lines if line.key in self._shown and line.old)
+        rows = []
+        for at in sorted(plan.signs.keys() | plan.removals.keys()):
+            rows += plan.removals.get(at, [])
+            if sign := plan.signs.get(at):
+                line = lines[at]
+                old = found.diff.old(at) if line.key in shown else None
+                rows.append(self._changed_row(sign, line, old, old_refs.get(at, ""), line.key in echoes))
+        self._known = lines
+        self._shown = shown | {lines[at].key for at, sign in plan.signs.items() if sign != "."}
+        has_portion = any(lines[at].portion and sign == "+" for at, sign in plan.signs.items())
+        return Shown(rows, is_diff=True, left_out=plan.left_out, has_portion=has_portion)
+
+    def _changed_row(self, sign: str, line: Item, old: Item | None, old_ref: str, is_echo: bool) -> str:
+        ref, shown = self.refs.of(line) if line.acts else "", line
+        if sign == ".":
+            return f"  {render.indent(line)}{render.line(news.as_place(line), ref)}"
+        if old and old.options == line.options:
+            shown = replace(shown, options=())
+        if is_echo and len(line.value) > ECHO:
+            shown = replace(shown, value=line.value[: ECHO - 1] + "…")
+        if old and diff.is_redrawn(old, line):
+            shown = replace(shown, state="redrawn")
+        row = f"{sign} {render.indent(line)}{render.line(shown, ref)}"
+        if old and not line.acts and old.name != line.name:
+            return row + news.was(quote(old.name, 40))
+        return row + news.was(old_ref) if old and old_ref != ref else row
 
     def _row(self, line: Item, wanted: str | None = None) -> str:
         self._shown.add(line.key)
         return render.indent(line) + render.line(line, self.refs.of(line) if line.acts else "", wanted=wanted)
 
-    def _fit(self, lines: list[Item], room: int, *, by_view: bool, end: Key | None = None) -> budget.Fitted:
-        fitted = budget.fit(lines, room, self.refs, by_view=by_view, end=end)
+    def _fit(
+        self,
+        lines: list[Item],
+        room: int,
+        *,
+        by_view: bool,
+        end: Key | None = None,
+        folded: Set[int] = frozenset(),
+    ) -> budget.Fitted:
+        fitted = budget.fit(lines, room, self.refs, by_view=by_view, end=end, folded=folded)
         self._shown.update(line.key for line in fitted.shown)
         return fitted
 

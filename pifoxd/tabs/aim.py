@@ -71,6 +71,7 @@ class Field(msgspec.Struct):
     multiline: bool = False
     framed: bool = False  # The focus could move to another document, out of the guard's reach.
     decimal: str = "."
+    live: bool = False  # It may search or filter as it is typed in.
     mac: bool = False  # The page takes the machine for a Mac.
 
 

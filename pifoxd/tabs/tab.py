@@ -17,6 +17,7 @@ from pifoxd.common.hosts import endpoint
 from pifoxd.common.quote import quote
 from pifoxd.snapshot.items import Frame
 from pifoxd.snapshot.view import View
+from pifoxd.tabs import requests
 
 REF_BLOCK = 1000
 MAX_DOWNLOADS = 100
@@ -56,6 +57,9 @@ class Tab:
         self.guarded: Frame | None = None  # where a guard may still be armed
         self.viewport: tuple[int, int] | None = None
         self.frames: dict[tuple[str, int], int | None] = {}
+        self.open_requests: set[int] = (
+            set()
+        )  # A result has called these open, so a later one tells their end.
         self._home = home
         self._url, self._posted = saved.url, saved.posted
         self._before = "about:blank"  # the last address on another host
@@ -78,6 +82,7 @@ class Tab:
         self.page, self.may_hang, self.edited = page, False, False
         self.guarded = None
         self.frames.clear()
+        self.open_requests.clear()
         self.view.enter("")
         page.events.add(partial(self._on_event, page))
         if page.activity.url.startswith("http"):
@@ -125,6 +130,11 @@ class Tab:
             self._errors += 1
             if self._errors <= 2:
                 self.notes.append(f"Page error: {quote(event.text, 200)}")
+        elif name == "finished" and event.id in self.open_requests:
+            self.open_requests.remove(event.id)
+            request = page.activity.requests.get(event.id)
+            if request and (request.method != "GET" or requests.has_failed(request)):
+                self.notes.append(f"Meanwhile, {requests.sentence(request, page.activity.url)}")
         elif name == "download":
             page.browser.spawn(self._save, page, event)
 

@@ -11,6 +11,7 @@ from pifoxd.browser.interface import Page
 from pifoxd.common.errors import ToolError
 from pifoxd.snapshot.items import TOP
 from pifoxd.tabs import report
+from pifoxd.tabs.effects import Shows
 from pifoxd.tabs.input import (
     dialogs,
     guard,
@@ -56,7 +57,11 @@ _STEPS: dict[Action, Callable[[Context, Step], Awaitable[Outcome]]] = {
 }
 
 
-class Click(TabArgs):
+class Acting(TabArgs):
+    view: Shows = "changes"
+
+
+class Click(Acting):
     ref: str | None = None
     selector: Annotated[str | None, Meta(description="CSS, XPath or text=…, matching one element")] = None
 
@@ -67,12 +72,12 @@ class Type(Click, kw_only=True):
     secret: steps.IsSecret = False
 
 
-class Scroll(TabArgs):
+class Scroll(Acting):
     direction: Literal["up", "down", "left", "right"] = "down"
     amount: Annotated[float, Meta(gt=0, le=10_000_000, description="Pixels")] = 500
 
 
-class Act(TabArgs, kw_only=True):
+class Act(Acting, kw_only=True):
     steps: Annotated[list[Step], Meta(min_length=1, max_length=MAX_STEPS)]
 
 
@@ -81,30 +86,44 @@ def _need_target(args: Click) -> None:
         raise ToolError("invalid_arguments", "Give `ref` or `selector`.")
 
 
-async def _run(call: Call, plan: list[Step]) -> Reply[PageInfo]:
+async def _run(call: Call, plan: list[Step], shows: Shows) -> Reply[PageInfo]:
     steps.check(plan)
     for step in plan:
         if step.secret:
             call.stored_secrets.find(step.text or "")
     page = await call.page()
-    context = Context(
-        call.tab, page, call.delivery, call.session.passwords, call.stored_secrets, call.uploadable
-    )
+    context = call.input_context(page)
+    action = await report.before_action(call.tab, page, shows)
     for number, step in enumerate(plan, 1):
         context.is_last_step = number == len(plan)
         try:
             await _check_ready(page, step)
             call.outcomes.append(await _run_step(context, step))
+            if context.typed_into:
+                action.typed.append(context.typed_into.key)
         except (ToolError, DialogOpen, DocumentGone) as failure:
             error = failure if isinstance(failure, ToolError) else failure.as_error()
             if len(plan) > 1:
                 error.message = f"Step {number} of {len(plan)} ({step.action}) failed: {error.message}"
                 error.details["step"] = number
-            if call.outcomes or call.delivery.sent or error.code in ("stale_ref", "timeout"):
+            if call.outcomes or call.delivery.sent or action.late or error.code in ("stale_ref", "timeout"):
                 # So that the agent can go on without another look.
-                error.view, _ = await report.changes(call.tab, page)
+                error.view, _ = await report.changes(call.tab, page, action)
             raise error from None
-    return Reply(*await report.changes(call.tab, page, [wording.summary(call.outcomes)]))
+    action.answered = _how_answered(plan[-1], context)
+    return Reply(*await report.changes(call.tab, page, action, [wording.summary(call.outcomes)]))
+
+
+def _how_answered(last: Step, context: Context) -> Literal["surely", "by_timer", "no"]:
+    if last.action == "press":
+        return "surely" if steps.key_name(last.text or "").endswith("Enter") else "by_timer"
+    if last.action in ("click", "double_click", "right_click", "drag", "accept"):
+        return "surely"
+    return (
+        "by_timer"
+        if last.action in ("hover", "scroll") or (last.action == "type" and context.is_search)
+        else "no"
+    )
 
 
 async def _run_step(context: Context, step: Step) -> Outcome:
@@ -143,7 +162,7 @@ async def _check_ready(page: Page, step: Step) -> None:
 async def click(call: Call, args: Click) -> Reply[PageInfo]:
     """Click an element, by ref or selector. Waits for the effect and gives what changed."""
     _need_target(args)
-    return await _run(call, [Step("click", args.ref, args.selector)])
+    return await _run(call, [Step("click", args.ref, args.selector)], args.view)
 
 
 @tool("camofox_type", "act")
@@ -153,17 +172,17 @@ async def type_text(call: Call, args: Type) -> Reply[PageInfo]:
     plan = [Step("type", args.ref, args.selector, args.text, secret=args.secret)]
     if args.press_enter:
         plan.append(Step("press", text="Enter"))
-    return await _run(call, plan)
+    return await _run(call, plan, args.view)
 
 
 @tool("camofox_scroll", "move")
 async def scroll(call: Call, args: Scroll) -> Reply[PageInfo]:
     """Scroll the page. Gives what came into view."""
-    return await _run(call, [Step("scroll", text=args.direction, dy=args.amount)])
+    return await _run(call, [Step("scroll", text=args.direction, dy=args.amount)], args.view)
 
 
 @tool("camofox_act", "act", deadline=120)
 async def act(call: Call, args: Act) -> Reply[PageInfo]:
     """Run steps in order, stopping at the first that fails, and give what changed. Prefer this to single
     calls: it fills and submits a whole form at once. accept and dismiss answer a confirm or prompt dialog."""
-    return await _run(call, args.steps)
+    return await _run(call, args.steps, args.view)

@@ -17,7 +17,7 @@ from pifoxd.sessions.sessions import Sessions
 from pifoxd.sessions.status import Status
 from pifoxd.supervisor.setup import Progress
 from pifoxd.supervisor.supervisor import Supervisor
-from pifoxd.tabs.input.context import Delivery
+from pifoxd.tabs.input.context import Context, Delivery
 from pifoxd.tabs.input.outcomes import Outcome
 from pifoxd.tabs.tab import Tab
 
@@ -95,3 +95,8 @@ class Call:
         if not path.is_file():
             raise ToolError("invalid_arguments", f"There is no file {path}; check the path in `text`.")
         return path
+
+    def input_context(self, page: Page) -> Context:
+        return Context(
+            self.tab, page, self.delivery, self.session.passwords, self.stored_secrets, self.uploadable
+        )

@@ -11,10 +11,13 @@ from pifoxd.browser import loading
 from pifoxd.browser.errors import BrowserError, BrowserRefused, DialogOpen, DocumentGone
 from pifoxd.browser.interface import Page
 from pifoxd.common.errors import ToolError
+from pifoxd.common.words import counted
 from pifoxd.policy import urls
 from pifoxd.snapshot.items import Item, outline, spelt_out
+from pifoxd.snapshot.refs import Part
 from pifoxd.snapshot.view import Shown
-from pifoxd.tabs import observe, report
+from pifoxd.tabs import locate, observe, report
+from pifoxd.tabs.effects import Action, Shows
 from pifoxd.tabs.report import PageInfo
 from pifoxd.tools import pictures
 from pifoxd.tools.call import Call
@@ -29,6 +32,7 @@ _ASKS_TO_STAY = (
 
 class CreateTab(Args):
     url: str
+    view: Shows = "changes"
 
 
 class Navigate(TabArgs):
@@ -37,11 +41,13 @@ class Navigate(TabArgs):
         str | None, Meta(description="Such as @google_search, @youtube_search, @wikipedia_search")
     ] = None
     query: Annotated[str, Meta(description="Words for the macro")] = ""
+    view: Shows = "changes"
 
 
 class Snapshot(TabArgs):
     offset: Annotated[int, Meta(ge=0, description="Line to go on from")] = 0
     ref: Annotated[str | None, Meta(description="Part or element to expand")] = None
+    selector: str | None = None
     query: Annotated[str, Meta(max_length=1000, description="Find elements by their words")] = ""
     screenshot: bool = True
 
@@ -69,8 +75,10 @@ def _destination(url: str) -> str:
     return url if url == "about:blank" else urls.web_address(url)
 
 
-async def _visit(call: Call, page: Page, url: str, *, may_leave: bool = False) -> Reply[PageInfo]:
-    tab = call.tab
+async def _visit(
+    call: Call, page: Page, url: str, shows: Shows, *, may_leave: bool = False
+) -> Reply[PageInfo]:
+    tab, action = call.tab, Action(page.activity.mark(), shows)
     call.delivery.sent = True
     tab.notes += await loading.load(page, url)
     if (dialog := page.activity.dialog) and dialog.kind == "beforeunload":
@@ -82,7 +90,7 @@ async def _visit(call: Call, page: Page, url: str, *, may_leave: bool = False) -
         await page.activity.until(lambda: page.activity.navigation or page.activity.commits > mark.commits, 1)
         tab.notes += (await loading.settle(page, mark, acted=False)).notes
     tab.view.forget()
-    return Reply(*await report.changes(tab, page))
+    return Reply(*await report.changes(tab, page, action))
 
 
 @tool("camofox_create_tab", "move", deadline=45)
@@ -94,7 +102,7 @@ async def create_tab(call: Call, args: CreateTab) -> Reply[PageInfo]:
     try:
         async with tab.lock:
             return await _visit(
-                call, await call.tabs.blank(tab, await call.browser(), call.session.profile), url
+                call, await call.tabs.blank(tab, await call.browser(), call.session.profile), url, args.view
             )
     except BaseException:
         call.tabs.close(tab)
@@ -117,7 +125,16 @@ async def navigate(call: Call, args: Navigate) -> Reply[PageInfo]:
     if not page or page.activity.dialog or (tab.may_hang and not await page.answers()):
         tab.notes.append(f"Tab {tab.id} was reopened; its old refs and history are void.")
         page = await call.tabs.blank(tab, browser, call.session.profile)
-    return await _visit(call, page, url, may_leave=may_leave)
+    return await _visit(call, page, url, args.view, may_leave=may_leave)
+
+
+async def _part(call: Call, page: Page, args: Snapshot) -> Item | Part | None:
+    if args.ref and args.selector:
+        raise ToolError("invalid_arguments", "Give `ref` or `selector`, not both.")
+    if args.selector:
+        element = await locate.resolve(call.tab, page, None, args.selector)
+        return Part(element.key, (element.doc, -element.id, 0))
+    return call.tab.view.refs.meaning(args.ref) if args.ref else None
 
 
 @tool("camofox_snapshot", "read")
@@ -126,15 +143,21 @@ async def snapshot(call: Call, args: Snapshot) -> Reply[PageInfo]:
     rest appears as parts to expand. Actions already report what changed, so this is seldom needed after one."""
     page = await call.page()
     tab, view = call.tab, call.tab.view
-    part = view.refs.meaning(args.ref) if args.ref else None
-    whole = bool(part or args.query or args.offset)
+    whole = bool(args.ref or args.selector or args.query or args.offset)
     try:
+        part = await _part(call, page, args)
+        opened = part.id if isinstance(part, Item) and part.role == "row" else 0
         seen = await observe.observe(
-            tab, page, lazy=not whole, afresh=not whole, marks=view.marks(part, args.offset)
+            tab, page, lazy=not whole, afresh=not whole, marks=view.marks(part, args.offset), opened=opened
         )
     except DialogOpen:
         return Reply(*report.without_view(tab, page))
     lines = outline(spelt_out(seen.items, part.id) if isinstance(part, Item) else seen.items)
+    if args.selector and isinstance(part, Part) and part.start not in lines.places:
+        raise ToolError("not_actionable", "The element of `selector` is hidden; open what holds it first.")
+    if args.query and (unread := sum(line.role == "iframe" and bool(line.state) for line in lines.lines)):
+        limits = f"{observe.MAX_SEARCHED_FRAMES} frames in {observe.LOOK_SECONDS} s"
+        tab.notes.append(f"Not searched: {counted(unread, 'frame')}, unloaded or past the limit of {limits}.")
 
     def show(room: int) -> Shown:
         if args.query:

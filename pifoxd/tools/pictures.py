@@ -2,16 +2,22 @@
 
 import math
 import re
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
+import trio
 from msgspec import Meta
 
 from pifoxd.browser.interface import Page
 from pifoxd.common import files
 from pifoxd.common.errors import ToolError
+from pifoxd.common.quote import fence
+from pifoxd.snapshot import render
+from pifoxd.snapshot.items import Item
 from pifoxd.tabs import aim, locate, report
+from pifoxd.tools import labels
 from pifoxd.tools.call import Call
 from pifoxd.tools.registry import Reply, TabArgs, tool
 
@@ -25,6 +31,7 @@ class Screenshot(TabArgs):
     save_path: Annotated[str | None, Meta(description="Also save it here, as .png or .jpg")] = None
     full_page: Annotated[bool, Meta(description="The whole page, as tiles")] = False
     ref: Annotated[str | None, Meta(description="One element")] = None
+    labels: Annotated[bool, Meta(description="Draw the refs")] = False
 
 
 class Sizes(msgspec.Struct, rename="camel"):
@@ -33,6 +40,12 @@ class Sizes(msgspec.Struct, rename="camel"):
     width: int
     height: int
     page_height: int
+
+
+class CutPane(msgspec.Struct):
+    item: Item
+    shown: int
+    whole: int
 
 
 class Tile(msgspec.Struct, omit_defaults=True):
@@ -57,6 +70,10 @@ async def screenshot(call: Call, args: Screenshot) -> Reply[Pictures]:
     """Take a picture of a tab's viewport, one element, or the whole page."""
     if args.ref and args.full_page:
         raise ToolError("invalid_arguments", "Give `ref` or `fullPage`, not both.")
+    if args.labels and args.full_page:
+        raise ToolError(
+            "invalid_arguments", "`labels` are drawn on what is in view, so leave out `fullPage`."
+        )
     target = files.given_path(args.save_path, call.cwd, "savePath") if args.save_path else None
     if target:
         _check_target(target)
@@ -67,10 +84,15 @@ async def screenshot(call: Call, args: Screenshot) -> Reply[Pictures]:
     for path in paths:
         _check_target(path)
 
+    found = await labels.find(call.tab, page) if args.labels else []
+    scrolled = await page.script(Sizes, "sizes") if found and args.ref else Sizes(0, 0, 0, 0, 0)
     images = []
     for n, tile in enumerate(tiles):
         clip: dict[str, float] = {"x": tile.x, "y": tile.y, "width": tile.width, "height": tile.height}
         image = await page.screenshot(clip, of_page=bool(args.ref or args.full_page), jpeg=jpeg)
+        if found:
+            corner = tile.x - scrolled.x, tile.y - scrolled.y
+            image = await trio.to_thread.run_sync(partial(labels.draw, image, found, corner, jpeg=jpeg))
         if paths or len(tiles) > 1:
             path = paths[n] if paths else files.artifact(call.settings.home, f"tile-{n + 1}.png")
             files.write(path, image)
@@ -86,6 +108,14 @@ async def screenshot(call: Call, args: Screenshot) -> Reply[Pictures]:
             f"Screenshot of tab {call.tab.id} in {len(tiles)} tiles; the first {len(images)} are shown:",
             *lines,
         ]
+    if args.full_page and (pane := await page.script_or_none(CutPane, "largestCutPane")):
+        call.tab.view.enter(pane.item.doc)
+        name = f"{render.label(pane.item)} [{call.tab.view.refs.of(pane.item)}]"
+        said.append(
+            f"It has only {pane.shown} of the {pane.whole} px in the {name}; scroll that for the rest."
+        )
+    if new := [label.line for label in found if label.line]:
+        said += ["The refs that are new:", fence("\n".join(new))]
     return Reply(report.without_view(call.tab, page, said)[0], Pictures(call.tab.id, tiles), images)
 
 

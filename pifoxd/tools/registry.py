@@ -86,7 +86,7 @@ class Tool:
         fields = {field.encode_name: field for field in _fields(self.args)}
         # Models send null or "" for an argument that they mean to leave out.
         given = {
-            key: _as_meant(value, self._schemas.get(key, {}))
+            key: value if key == "url" else _as_meant(value, self._schemas.get(key, {}))
             for key, value in arguments.items()
             if value is not None and (value != "" or (key in fields and fields[key].required))
         }

@@ -6,6 +6,7 @@ from msgspec import Meta
 
 from pifoxd.browser import loading
 from pifoxd.tabs import aim, report
+from pifoxd.tabs.effects import Action
 from pifoxd.tabs.report import PageInfo
 from pifoxd.tools.call import Call
 from pifoxd.tools.pictures import Sizes
@@ -32,4 +33,4 @@ async def viewport(call: Call, args: Viewport) -> Reply[PageInfo]:
     await page.script(bool, "change", 50)  # A page hears of its new size only with its next frame.
     tab.notes += (await loading.settle(page, mark, acted=False)).notes
     said = f"The viewport is {args.width}x{args.height}; it was {before.width}x{before.height}."
-    return Reply(*await report.changes(tab, page, [said]))
+    return Reply(*await report.changes(tab, page, Action(mark), [said]))

@@ -13,12 +13,13 @@ from pifoxd.common.errors import ToolError
 from pifoxd.common.quote import address, fence, quote
 from pifoxd.fetch import capturing, fetching, search
 from pifoxd.fetch.fetching import Fetched
-from pifoxd.fetch.jobs import Read
+from pifoxd.fetch.jobs import Read, Source
 from pifoxd.fetch.reader import Kept
 from pifoxd.fetch.search import choice
 from pifoxd.fetch.search.base import Recency, Search
 from pifoxd.markdown.excerpt import Excerpt, View
 from pifoxd.policy import urls, walls
+from pifoxd.tabs import locate, whole_text
 from pifoxd.tools.call import Call
 from pifoxd.tools.registry import Args, Reply, TabArgs, tool
 
@@ -39,6 +40,7 @@ class Fetch(Args):
 
 class ReadTab(TabArgs):
     view: Literal["text", "outline"] = "text"
+    ref: Annotated[str | None, Meta(description="All of one editor, grid or list")] = None
     query: Query = ""
     offset: Offset = 0
     full: Full = False
@@ -99,12 +101,20 @@ async def fetch(call: Call, args: Fetch) -> Reply[Reading]:
     return _reply(about, excerpt, fetched.notes, fetched.image)
 
 
-@tool("camofox_read", "read", page_text="prose")
+@tool("camofox_read", "read", deadline=75, page_text="prose")
 async def read(call: Call, args: ReadTab) -> Reply[Reading]:
     """Read a tab as it now stands, as markdown, or get the outline of its headings."""
     call.services.reader.pool.warm()
     page = await call.page()
-    fetched = await fetching.from_page(page, await capturing.capture(page), call.settings.home)
+    if args.ref:
+        item = await locate.resolve(call.tab, page, args.ref, None)
+        text = call.hide(await whole_text.read(call.input_context(page), item))
+        url = page.activity.url
+        fetched = Fetched(url, None, "")
+        fetched.source = Source("text", url, text) if text else None
+        fetched.notes += [] if text else ["It has no text."]
+    else:
+        fetched = await fetching.from_page(page, await capturing.capture(page), call.settings.home)
     about, problem = _about(fetched, fetched.url)
     about.tab_id = call.tab.id
     view = View(args.query.strip(), args.offset, full=args.full, outline=args.view == "outline")

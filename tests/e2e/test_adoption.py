@@ -118,7 +118,7 @@ async def test_a_recovering_server_is_waited_for(impostor, tmp_path, nursery):
     impostor.serve("{}", "/")
     async with await find(tmp_path, nursery, port=impostor.port) as server:
         page = await server.browser.open("pi")
-        await page.check_up()
+        await page.poll()
     assert impostor.hits["GET /tabs/a%2F..%2Fb/downloads"] == 1
 
 

@@ -203,7 +203,7 @@ def test_drag_and_file_chooser(open_page, tmp_path, fails):
 
 
 @also_firefox
-def test_text_stays_text(open_page):
+def test_text_stays_text(open_page, fails):
     tab = open_page(
         "<form onsubmit='sent = true; return false'><input id=line value=old><textarea id=area></textarea></form>"
         '<div contenteditable id=rich onkeydown="if (event.key.length == 1) model += event.key">old</div>'
@@ -211,8 +211,9 @@ def test_text_stays_text(open_page):
     )
     odd = "a\"'`${x}\\ \u2028 😀\n\tb"
     tab.call("type", selector="#area", text=odd)
-    tab.call("type", selector="#line", text="one\ntwo")
-    tab.call("type", selector="#rich", text="Hi there")
+    with fails("mismatch", "it takes one line"):
+        tab.call("type", selector="#line", text="one\ntwo")
+    tab.act({"action": "type", "selector": "#rich", "text": "Hi there", "keys": True})
     assert tab.js("[area.value, line.value.length >= 6, sent, model, rich.textContent]") == [
         odd, True, False, "Hi there", "Hi there",
     ]  # fmt: skip

@@ -193,4 +193,13 @@ def test_everyday_commands_import_nothing_slow(home, args):
     ).stderr
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "pifoxctl.connection" in imported
-    assert not imported & {"argparse", "socket", "typing", "pathlib", "tomllib", "subprocess", "pifoxd"}
+    assert not imported & {
+        "argparse",
+        "socket",
+        "typing",
+        "pathlib",
+        "tomllib",
+        "subprocess",
+        "msgspec",
+        "trio",
+    }

@@ -1,12 +1,13 @@
 // Checks that an element is still what the agent saw, and readies it for input.
+
 import { drawnFor, hostOf, isCarrier, isProxy, outlineOf } from './concealed.js';
 import { contextOf, rowOf } from './context.js';
-import { checkedOf, describe, focusHolder, isDisabled, isSecret } from './describe.js';
+import { checkedOf, describe, focusHolder, isDisabled } from './describe.js';
 import { arm, KEY_EVENTS, POINTER_EVENTS } from './guard.js';
 import { fieldFacts, fieldOrHeir } from './held.js';
 import { DOC, identify, node } from './nodes.js';
 import { covered, pointOn, stolen } from './points.js';
-import { CONTROLS, declaredRole, FIELDS, kindOf, POPUPS } from './roles.js';
+import { CONTROLS, declaredRole, FIELDS, isSecret, kindOf, POPUPS } from './roles.js';
 import { begin, isBusy, nextPaint } from './settle.js';
 import { elementAt, focused, hasFocus, holds, labelsOf } from './tree.js';
 import { isShown } from './visibility.js';
@@ -51,7 +52,8 @@ export function aim(seen, purpose, lease) {
 
 /** What an element is now, if that is not what the agent saw. @param {any} el @param {Seen} seen */
 function changeOf(el, seen) {
-  const now = seen.role === 'scrollable' ? describe(el, seen.role) : describe(el);
+  if (seen.role === 'stack') return null;
+  const now = seen.role === 'scrollable' || seen.role === 'generic' ? describe(el, seen.role) : describe(el);
   const context = seen.context.length ? contextOf(el) : [];
   const row = seen.row.length ? rowOf(el) : [];
   const isOtherRow = seen.row.join('\n') !== row.join('\n');

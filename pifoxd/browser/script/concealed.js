@@ -1,5 +1,7 @@
 // Controls whose real input is kept out of sight, under or beside what is drawn for it. The two are one thing.
+
 import { holds, parentOf } from './tree.js';
+import { clipsAll, drawnChildren, isFloating, sightOf, UNSEEN } from './visibility.js';
 
 const LARGEST_FIELD = 100; // pixels high
 
@@ -7,7 +9,7 @@ const LARGEST_FIELD = 100; // pixels high
 function isClippedAway(el) {
   const [style, box] = [getComputedStyle(el), el.getBoundingClientRect()];
   if (style.display === 'contents') return false;
-  if (/^rect\((\dpx,? ?){4}\)$/.test(style.clip) || /^inset\((50|100)%/.test(style.clipPath)) return true;
+  if (clipsAll(style)) return true;
   return Math.min(box.width, box.height) <= 2 && style.overflowY !== 'visible';
 }
 
@@ -81,4 +83,23 @@ export function outlineOf(el) {
     if (isBordered && parseFloat(getComputedStyle(up).borderBottomWidth) > 0) break;
   }
   return outline;
+}
+
+/** The pieces of text that are drawn in a field's box, such as its chosen value or its chips. @param {any} el @returns {Text[]} */
+export function piecesIn(el) {
+  /** @type {Text[]} */
+  const pieces = [];
+  const naming = el.getAttribute('aria-labelledby')?.split(/\s+/) ?? [];
+  const gather = (/** @type {any} */ parent) => {
+    for (const child of drawnChildren(parent)) {
+      if (child.nodeType === 3 && /[\p{L}\p{N}]/u.test(child.data)) pieces.push(child);
+      if (child.nodeType !== 1 || UNSEEN.has(child.localName)) continue;
+      const isAbout = !holds(child, el) && !holds(el, child) && (naming.includes(child.id) || child.matches('label,legend,[aria-live]'));
+      const isList = !holds(child, el) && (child.matches('select,[role=menu]') || (child.matches('[role=listbox]') && isFloating(child)));
+      const style = getComputedStyle(child);
+      if (!isAbout && !isList && style.visibility === 'visible' && sightOf(child, style, style.display) === 'shown') gather(child);
+    }
+  };
+  gather(outlineOf(el));
+  return pieces;
 }

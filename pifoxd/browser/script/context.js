@@ -1,5 +1,7 @@
 // The text that tells an element from its twins.
-import { isSecret } from './describe.js';
+
+import { partsOfRow } from './grids.js';
+import { isSecret } from './roles.js';
 import { clip, squeeze } from './text.js';
 import { parentOf } from './tree.js';
 import { drawnChildren, UNSEEN } from './visibility.js';
@@ -30,14 +32,14 @@ export function contextOf(el, row = null) {
     }
   };
   if (row) {
-    gather(row, el);
+    for (const part of partsOfRow(row)) gather(part, el);
     return pieces;
   }
   // Where twins share one parent, only the text just before each one tells them apart.
   const flat = [el.previousElementSibling, el.nextElementSibling].some((other) => other?.localName === 'br');
   if (flat && squeeze(el.previousSibling?.textContent)) return [clip(squeeze(el.previousSibling.textContent), 60)];
   const tableRow = el.closest('tr,[role=row]');
-  if (tableRow) gather(tableRow, el);
+  if (tableRow) for (const part of partsOfRow(tableRow)) gather(part, el);
   for (let from = el, hops = 0; !pieces.length && parentOf(from) && hops < 8; from = parentOf(from), hops++) {
     gather(parentOf(from), from);
   }
@@ -59,12 +61,14 @@ function isRepeated(el) {
 
 /** What names the row that a control is in: its text up to the first words. What follows those may be a status. @param {any} el */
 export function rowOf(el) {
+  if (el.matches('tr,[role=row]')) return leadOf(contextOf(null, el));
   let row = el.parentElement?.closest(`${ROWS},[role=toolbar],[role=menu],[role=tree],nav`);
   if (row && !row.matches(ROWS)) return [];
   for (let up = el.parentElement, hops = 0; !row && up && hops < 2; up = up.parentElement, hops++) if (isRepeated(up)) row = up;
-  const pieces = row ? contextOf(el, row) : [];
-  return pieces.slice(0, pieces.findIndex((piece) => /\p{L}/u.test(piece)) + 1);
+  return leadOf(row ? contextOf(el, row) : []);
 }
+
+const leadOf = (/** @type {string[]} */ pieces) => pieces.slice(0, pieces.findIndex((piece) => /\p{L}/u.test(piece)) + 1);
 
 /** Twins in like rows have the same of this. @param {any} el */
 export function settingOf(el) {

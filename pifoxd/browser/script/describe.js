@@ -1,19 +1,19 @@
 // An element as the daemon gets it: its role, name, state and value.
-import { isProxy, selectBehind } from './concealed.js';
+
+import { isProxy, outlineOf, piecesIn, selectBehind } from './concealed.js';
+import { rowOf } from './context.js';
+import { isWorkedRow } from './grids.js';
+import { editorText } from './lines.js';
 import { hintOf, nameOf } from './names.js';
 import { DOC, identify } from './nodes.js';
-import { CONTROLS, drags, FIELDS, GROUPS, kindOf, roleOf } from './roles.js';
-import { squeeze } from './text.js';
+import { CONTROLS, drags, FIELDS, GROUPS, isSecret, kindOf, roleOf } from './roles.js';
+import { styledState } from './styled_state.js';
+import { isStruck } from './styled_text.js';
+import { squeeze, words } from './text.js';
 import { focused } from './tree.js';
 import { isShown } from './visibility.js';
 
-const secret = new WeakSet();
-
-/** Once a password field, always one: "show password" only changes the type. @param {any} el */
-export function isSecret(el) {
-  if (el.type === 'password' || /password/.test(el.getAttribute('autocomplete') ?? '')) secret.add(el);
-  return secret.has(el);
-}
+const STYLED = words('link button clickable tab menuitem option treeitem row');
 
 /** @param {any} el */
 export const isDisabled = (el) => el.matches(':disabled') || Boolean(el.closest('[aria-disabled=true]'));
@@ -41,6 +41,8 @@ function stateOf(el, role) {
     role === 'clickable' && drags(el, getComputedStyle(el)) && 'draggable',
     on('selected') && 'selected',
     current && current !== 'false' && 'current',
+    STYLED.has(role) && styledState(el),
+    el.paused === false && 'playing',
     isDisabled(el) && 'disabled',
     (el.readOnly === true || on('readonly')) && 'readonly',
     (el.required === true || on('required')) && 'required',
@@ -56,19 +58,33 @@ export function valueIn(el, role) {
   if (el.localName === 'select') return [...el.selectedOptions].map((option) => squeeze(option.label)).join(', ');
   if (role === 'file') return [...el.files].map((file) => file.name).join(', ');
   if (!FIELDS.has(role) && role !== 'progressbar') return '';
-  if (role === 'textbox' && isProxy(el)) return '';
+  if (role === 'textbox' && (el.isContentEditable || isProxy(el))) return kindOf(el) === 'terminal' ? '' : editorText(el).replaceAll('\xa0', ' ').trimEnd();
+  if (role === 'combobox' && el.localName === 'input' && !el.value) return drawnValue(el);
+  if (role === 'slider' && el.ariaValueText && el.ariaValueText !== el.value) return el.ariaValueText;
   if (/^(input|textarea|progress|meter)$/.test(el.localName)) return String(el.value);
   return el.getAttribute('aria-valuetext') ?? el.getAttribute('aria-valuenow') ?? el.innerText?.trim() ?? '';
 }
 
+/** What a list's control shows as chosen beside its empty input. @param {any} el */
+function drawnValue(el) {
+  const isPrompt = (/** @type {Text} */ piece) => piece.parentElement?.closest('[class*=placeholder i],[id*=placeholder i],[data-placeholder],kbd,button,a');
+  const outline = outlineOf(el);
+  const isBoxed = outline !== el && outline.offsetHeight < 200 && !outline.querySelector('label');
+  return isBoxed ? piecesIn(el).filter((piece) => !isPrompt(piece)).map((piece) => squeeze(piece.data)).join(', ') : '';
+}
+
 /** @param {any} el @param {string} role @returns {any} */
 export function describe(el, role = roleOf(el, getComputedStyle(el)) || 'generic') {
-  const name = nameOf(el, role === 'generic' ? 'clickable' : role);
+  const styled = nameOf(el, role === 'generic' ? 'clickable' : role);
+  // A task that is struck out is still the same task.
+  const name = styled.replace(/^~~([^~]*)~~$/, '$1');
   /** @type {any} */
   const item = { id: identify(el), role, name };
-  if (GROUPS.has(role) || role === 'heading') return item;
+  if (role === 'row' && isWorkedRow(el)) return { ...item, name: '', acts: true, state: stateOf(el, role), row: rowOf(el) };
+  if (GROUPS.has(role) || role === 'heading') return name === styled ? item : { ...item, state: 'struck' };
   item.acts = CONTROLS.has(role) || role === 'generic';
   item.state = stateOf(el, role);
+  if (name !== styled || (role === 'link' && isStruck(getComputedStyle(el)))) item.state = `${item.state} struck`.trim();
   item.value = valueIn(el, role).slice(0, 100000);
   if (!name && item.acts) item.hint = hintOf(el);
   const select = el.localName === 'select' ? el : role === 'combobox' && selectBehind(el);

@@ -3,8 +3,9 @@
 import { page } from './changes.js';
 import { hostOf } from './concealed.js';
 import { admitsInput } from './guard.js';
-import { linesOf } from './lines.js';
+import { editorText, linesOf } from './lines.js';
 import { node } from './nodes.js';
+import { portionOfEditable } from './portion.js';
 import { nextTask, pause } from './settle.js';
 import { focused, holds } from './tree.js';
 import { keepsLines } from './visibility.js';
@@ -84,13 +85,7 @@ export function selectInEditor(id, onlyEnd, wasAsked) {
 /** The text that is drawn for an editor. @param {number} id */
 export function drawnIn(id) {
   const el = node(id);
-  return el?.isConnected ? linesOf(el.isContentEditable ? el : (hostOf(el) ?? el)) : null;
+  return el?.isConnected ? editorText(el) : null;
 }
 
-/** Whether an editable element leaves room for lines that it has not drawn. @param {number} id */
-export function drawsPart(id) {
-  const el = node(id);
-  const isGap = (/** @type {any} */ part) => !part.textContent && !part.childElementCount && !part.matches('img,br,hr,iframe,video') && (part.offsetHeight > 40 || part.offsetWidth > 1000) && /height|width/.test(part.getAttribute('style') ?? '');
-  const style = getComputedStyle(el);
-  return parseFloat(style.paddingTop) > 200 || [...el.querySelectorAll('[style]')].some(isGap);
-}
+export const drawsPart = (/** @type {number} */ id) => Boolean(portionOfEditable(node(id)));

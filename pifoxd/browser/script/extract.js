@@ -1,12 +1,14 @@
 // Data out of a page: its images, and the values that an agent names.
-import { checkedOf, describe, isSecret, valueIn } from './describe.js';
+
+import { checkedOf, describe, valueIn } from './describe.js';
 import { decimalMark } from './document.js';
 import { query } from './find.js';
 import { nameOf, textOf } from './names.js';
 import { DOC, node } from './nodes.js';
-import { declaredRole, FIELDS } from './roles.js';
+import { declaredRole, FIELDS, isSecret } from './roles.js';
 import { squeeze } from './text.js';
 import { isShown } from './visibility.js';
+import { shownText } from './whole.js';
 
 const MOST_RECORDS = 10000;
 
@@ -48,7 +50,7 @@ function reading(el, attribute) {
   const role = declaredRole(el);
   if (checkedOf(el) !== null) return String(checkedOf(el));
   if (FIELDS.has(role) || el.localName === 'select') return valueIn(el, role);
-  return squeeze(el.localName === 'meta' ? el.content : (el.innerText ?? el.textContent)) || nameOf(el, role);
+  return (el.localName === 'meta' ? squeeze(el.content) : isShown(el) ? shownText(el) : squeeze(el.textContent)) || nameOf(el, role);
 }
 
 /**

@@ -89,6 +89,6 @@ export function disarm() {
 /** Lifts the guard, and waits for what the input began. @param {boolean} patient */
 export async function finishInput(patient) {
   const landed = disarm();
-  const { chooses, leaving, opens } = await quiet(patient);
-  return { landed: chooses ? 'chooser' : landed, leaving, opens };
+  const { chooses, leaving, opens, busy } = await quiet(patient);
+  return { landed: chooses ? 'chooser' : landed, leaving, opens, busy };
 }

@@ -1,16 +1,16 @@
 // What a field holds, before and after input.
-import { isCarrier, isConcealed, outlineOf } from './concealed.js';
+
+import { isCarrier, isConcealed, piecesIn } from './concealed.js';
 import { valueIn } from './describe.js';
 import { decimalMark, hasFrames } from './document.js';
 import { isHeir } from './guard.js';
 import { linesOf } from './lines.js';
 import { DOC, identify, node } from './nodes.js';
-import { isFloating } from './points.js';
 import { kindOf } from './roles.js';
 import { hasTimer, nextTask, pause } from './settle.js';
 import { squeeze } from './text.js';
-import { focused, hasFocus, holds, labelsOf, parentOf } from './tree.js';
-import { drawnChildren, isShown, sightOf, UNSEEN } from './visibility.js';
+import { focused, hasFocus, labelsOf, parentOf } from './tree.js';
+import { isShown } from './visibility.js';
 
 /** The field that was last asked about, kept in case the page replaces it. @type {any} */
 let lastField = null;
@@ -53,38 +53,21 @@ export function fieldFacts(el) {
     multiline: el.localName === 'textarea',
     framed: hasFrames() || window !== top,
     decimal: decimalMark(),
+    live: el.localName === 'input' && el.type !== 'password' && (!el.form || el.matches('[type=search],[role],[aria-autocomplete],[list],search *,[role=search] *')),
     mac: /Mac|iP/.test(navigator.platform),
   };
-}
-
-/** The pieces of text that are drawn in a field's box, such as its chosen value or its chips. @param {any} el @returns {Text[]} */
-export function piecesIn(el) {
-  /** @type {Text[]} */
-  const pieces = [];
-  const naming = el.getAttribute('aria-labelledby')?.split(/\s+/) ?? [];
-  const gather = (/** @type {any} */ parent) => {
-    for (const child of drawnChildren(parent)) {
-      if (child.nodeType === 3 && /[\p{L}\p{N}]/u.test(child.data)) pieces.push(child);
-      if (child.nodeType !== 1 || UNSEEN.has(child.localName)) continue;
-      const isAbout = !holds(child, el) && !holds(el, child) && (naming.includes(child.id) || child.matches('label,legend,[aria-live]'));
-      const isList = !holds(child, el) && (child.matches('select,[role=menu]') || (child.matches('[role=listbox]') && isFloating(child)));
-      const style = getComputedStyle(child);
-      if (!isAbout && !isList && style.visibility === 'visible' && sightOf(child, style, style.display) === 'shown') gather(child);
-    }
-  };
-  gather(outlineOf(el));
-  return pieces;
 }
 
 /** @param {any} el */
 function heldIn(el) {
   if (!el?.isConnected) return null;
   const kind = kindOf(el);
-  const held = { text: '', focused: hasFocus(el), around: /** @type {string[]} */ ([]), suggested: 0 };
+  const held = { text: '', focused: hasFocus(el), around: /** @type {string[]} */ ([]), suggested: 0, email: false };
   if (kind === 'select') held.text = valueIn(el, '');
   else if (kind === 'editor') held.text = linesOf(el);
   else if (kind === 'slider' || kind === 'segment') held.text = (kind === 'segment' && /^\s*[ap]m\s*$/i.test(el.textContent) ? null : el.ariaValueNow) ?? squeeze(el.textContent);
   else held.text = el.matches('input,textarea') ? el.value : '';
+  if (el.type === 'email') held.email = true;
   if (kind === 'field' && el.selectionEnd === el.value.length && el.selectionStart) held.suggested = el.selectionEnd - el.selectionStart;
   if (kind === 'other' || (kind === 'field' && (!el.value || el.role === 'combobox'))) held.around = piecesIn(el).map((piece) => squeeze(piece.data));
   return held;

@@ -14,6 +14,7 @@ export class Laziness {
     if (afresh) entered = new WeakSet();
     if (afresh || !hasLooked) touched.clear(); // A change is news only to one who saw the page before it.
     hasLooked = true;
+    this.isLazy = lazy;
     this.isOn = lazy && document.getElementsByTagName('*').length > LARGE;
     /** Elements that are entered wherever they are: on the way to a dialog, the focus, or a change. */
     this.wanted = new Set();
@@ -29,6 +30,11 @@ export class Laziness {
   shouldSkip(el, box) {
     const isFar = box.height > 0 && (box.bottom < -this.height / 4 || box.top > this.height * 3);
     return isFar && !this.wanted.has(el) && !entered.has(el);
+  }
+
+  /** Notes that an element is entered without a choice, so that it is not skipped once the page has grown. @param {Element} el */
+  pass(el) {
+    if (this.isLazy) entered.add(el);
   }
 
   /** Notes that an element is skipped, and gives whether it was before. @param {Element} el */

@@ -1,15 +1,14 @@
 // The list that a page draws for a control: which it is, and what it offers.
-import { isConcealed, outlineOf, selectBehind } from './concealed.js';
+
+import { isConcealed, outlineOf, piecesIn, selectBehind } from './concealed.js';
 import { describe, isDisabled } from './describe.js';
-import { piecesIn } from './held.js';
 import { nameOf } from './names.js';
 import { DOC, identify, node } from './nodes.js';
-import { isFloating } from './points.js';
-import { kindOf } from './roles.js';
+import { declaredRole, kindOf } from './roles.js';
 import { nextPaint } from './settle.js';
 import { clip, squeeze } from './text.js';
 import { childrenOf, focused, holds, parentOf } from './tree.js';
-import { isShown } from './visibility.js';
+import { isFloating, isShown } from './visibility.js';
 
 const OPTIONS = '[role=option],[role=menuitem],[role=menuitemradio],[role=menuitemcheckbox],[role=treeitem]';
 const LISTS = '[role=listbox],[role=menu],[role=tree]';
@@ -27,6 +26,9 @@ function isVisible(el) {
   const { width, height, right, bottom } = el.getBoundingClientRect();
   return width > 2 && height > 2 && Math.min(right + scrollX, bottom + scrollY) > -900;
 }
+
+/** A menu's trigger may have the menu's role. @param {Element} el */
+const isList = (el) => el.matches(LISTS) && declaredRole(el) !== 'button';
 
 /** Like `querySelectorAll`, across slots and shadow roots. @param {any} root @returns {any[]} */
 function allIn(root) {
@@ -79,7 +81,7 @@ function isNear(el) {
 /** The elements that hold the control's own options, and no other control's. @returns {any[]} */
 function listsOfControl() {
   const { control, before } = watch;
-  if (control.matches(LISTS)) return [control];
+  if (isList(control)) return [control];
   const owned = ownedLists();
   if (owned.some((el) => el.matches(LISTS) || el.querySelector(OPTIONS))) return owned.map(drawnList).filter(Boolean);
   const visible = allIn(document.documentElement).filter((el) => !holds(el, control) && (!before.has(el) || el.matches(LISTS)) && isVisible(el));
@@ -194,7 +196,7 @@ export function chosenState() {
   const { control } = watch;
   if (!control.isConnected) return null;
   const lists = watch.known.filter((list) => list !== control);
-  const pieces = control.matches(LISTS) ? [] : piecesIn(control).filter((piece) => !lists.some((list) => holds(list, piece)));
+  const pieces = isList(control) ? [] : piecesIn(control).filter((piece) => !lists.some((list) => holds(list, piece)));
   const behind = selectBehind(control);
   return {
     text: control.localName === 'input' ? control.value : '',

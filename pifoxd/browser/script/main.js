@@ -1,7 +1,9 @@
 // What the daemon can call.
+
 import { aim, through } from './aim.js';
 import { mimic, path } from './by_selector.js';
 import { clearCache } from './cache.js';
+import { hasChangedSinceLook } from './changes.js';
 import { focusedField, focusHolder } from './describe.js';
 import { asksToStay, browserError, hasFrames, isThere, sizes, title } from './document.js';
 import { copied, drawnIn, drawsPart, enterEditor, insertLines, paste, selectInEditor } from './editors.js';
@@ -13,9 +15,11 @@ import { boxesFrom, heldAtLast, heldBy, rangeOf, takeFiles } from './held.js';
 import { blurFocus, chosenState, holdsText, listState, optionItem, turnList, unwatchList, watchList } from './lists.js';
 import { look } from './look.js';
 import { identify, node } from './nodes.js';
+import { boxesInView, firstRestyled, frameCorner, largestCutPane } from './pixels.js';
 import { boxOf } from './points.js';
 import { afterWheel, revealText, scrollPane } from './scroll.js';
-import { nextChange, ready } from './settle.js';
+import { asksToWait, awaitEffect, nextChange, ready } from './settle.js';
+import { wholeText } from './whole.js';
 
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const calls = {
@@ -26,6 +30,7 @@ const calls = {
   heldBy, heldAtLast, boxesFrom, rangeOf, takeFiles, asksToStay,
   paste, copied, insertLines, enterEditor, selectInEditor, drawnIn, drawsPart,
   watchList, unwatchList, listState, turnList, optionItem, chosenState, blurFocus, holdsText,
+  wholeText, boxesInView, frameCorner, largestCutPane, firstRestyled, hasChangedSinceLook, awaitEffect, asksToWait,
   scroll: scrollPane, afterWheel, revealText,
 };
 

@@ -1,29 +1,40 @@
 // An element's name, and for one that has none, a hint.
+
 import { cache } from './cache.js';
 import { selectBehind } from './concealed.js';
 import { FIELDS, isPermalink, LABELLED_BY_CONTENT, NESTED } from './roles.js';
+import { asStyled, pseudoText } from './styled_text.js';
 import { clip, squeeze } from './text.js';
 import { labelsOf } from './tree.js';
 import { drawnChildren, UNSEEN } from './visibility.js';
 
 const NAME_LIMIT = 120;
 
-/** The text drawn inside an element, as far as a name needs it. @param {any} el @param {boolean} all */
-export function textOf(el, all = false) {
+/** The text drawn inside an element, as far as a name needs it. @param {any} el @param {boolean} all @param {number} most */
+export function textOf(el, all = false, most = NAME_LIMIT * 2) {
   let text = '';
   for (const child of drawnChildren(el)) {
-    if (text.length > NAME_LIMIT * 2) break;
+    if (text.length > most) break;
     if (child.nodeType === 3) text += child.data.replace(/\s+/g, ' ');
-    if (child.nodeType !== 1 || UNSEEN.has(child.localName) || child.matches(`select,textarea,${NESTED}`) || isPermalink(child)) continue;
+    if (child.nodeType !== 1 || UNSEEN.has(child.localName) || child.matches(`select,textarea,${NESTED}`) || isMenuOf(el, child) || isPermalink(child)) continue;
     const style = getComputedStyle(child);
     // Text that is only out of sight is written for those who cannot see, so it does name the element.
     if (style.display === 'none' || style.visibility === 'hidden') continue;
     if (!all && child.getAttribute('aria-hidden') === 'true') continue;
     const own = child.getAttribute('aria-label') || child.getAttribute('alt') || svgTitle(child);
-    const inner = own ? ` ${own} ` : textOf(child, all);
-    text += style.display === 'inline' && child.localName !== 'br' ? inner : ` ${inner} `;
+    const inner = own ? ` ${own} ` : asStyled(child, style, textOf(child, all, most));
+    const isCell = style.display === 'table-cell' && /\S/.test(text) && child.matches('td,th');
+    text += style.display === 'inline' && child.localName !== 'br' ? inner : `${isCell ? ' |' : ''} ${inner} `;
   }
   return text;
+}
+
+/** The list that a menu's trigger holds. @param {Element} el @param {Element} child */
+const isMenuOf = (el, child) => el.hasAttribute('aria-expanded') && Boolean(child.querySelector('[role=menuitem],[role=option]'));
+
+/** @param {Element} el @param {boolean} all */
+function contentOf(el, all) {
+  return squeeze(pseudoText(el, '::before') + textOf(el, all) + pseudoText(el, '::after'));
 }
 
 const svgTitle = (/** @type {Element} */ el) => (el instanceof SVGElement ? el.querySelector(':scope > title')?.textContent : '');
@@ -51,7 +62,7 @@ export function nameOf(el, role) {
     ('labels' in el && joined(labelsOf(el))) ||
     joined([...caption]) ||
     (behind && nameOf(behind, '')) ||
-    (LABELLED_BY_CONTENT.has(role) && !(role === 'clickable' && isSurface(el)) && (squeeze(textOf(el)) || squeeze(textOf(el, true)))) ||
+    (LABELLED_BY_CONTENT.has(role) && !(role === 'clickable' && isSurface(el)) && (contentOf(el, false) || contentOf(el, true))) ||
     squeeze(el.getAttribute('alt') || el.getAttribute('title') || svgTitle(el) || el.getAttribute('placeholder'));
   return clip(name, NAME_LIMIT);
 }
@@ -59,8 +70,9 @@ export function nameOf(el, role) {
 /** For an element with no name: what its author called it. @param {any} el */
 export function hintOf(el) {
   const file = (/** @type {string | null} */ url) => (url?.startsWith('data:') ? '' : url?.split(/[?#]/)[0].split('/').pop());
-  const chosen = /\d|:/.test(el.id) ? '' : el.id; // the others are mostly generated
-  const hint = el.getAttribute('name') || chosen || file(el.getAttribute('href')) || rareClasses(el) || el.id;
+  const id = el.getAttribute('id') ?? '';
+  const chosen = /\d|:/.test(id) ? '' : id; // the others are mostly generated
+  const hint = (el.localName === 'img' && file(el.getAttribute('src'))) || el.getAttribute('name') || chosen || file(el.getAttribute('href')) || rareClasses(el) || id;
   return clip(squeeze(hint || file(el.getAttribute('src') ?? el.querySelector('img')?.getAttribute('src'))), 40);
 }
 

@@ -1,4 +1,5 @@
 // Where on an element a click would reach it.
+
 import { describe } from './describe.js';
 import { query } from './find.js';
 import { textOf } from './names.js';
@@ -6,8 +7,8 @@ import { node } from './nodes.js';
 import { CONTROLS, declaredRole, POPUPS, roleOf } from './roles.js';
 import { isBusy } from './settle.js';
 import { squeeze } from './text.js';
-import { elementAt, holds, parentOf } from './tree.js';
-import { isShown } from './visibility.js';
+import { elementAt, elementsIn, holds, parentOf } from './tree.js';
+import { isFloating, isShown } from './visibility.js';
 
 /** The control, if any, that would take a click on `hit` before `el` could. @param {Element} el @param {any} hit */
 export function stolen(el, hit) {
@@ -25,7 +26,7 @@ export function pointOn(el, excused) {
   let miss = { cover: null };
   for (const scroll of [false, true]) {
     if (scroll) el.scrollIntoView({ block: 'center', inline: 'center', behavior: 'instant' });
-    for (const box of [...el.getClientRects(), ...[...el.children].slice(0, 3).map((child) => child.getBoundingClientRect())]) {
+    for (const box of [...el.getClientRects(), ...elementsIn(el).slice(0, 3).map((child) => child.getBoundingClientRect())]) {
       const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
       const [width, height] = [Math.min(box.right, innerWidth) - left, Math.min(box.bottom, innerHeight) - top];
       if (width <= 0 || height <= 0) continue;
@@ -56,12 +57,6 @@ export function covered(cover, el) {
   if (!isInert) return { obstacle: 'hidden', busy };
   const blocker = popups.at(-1) ?? (query(POPUPS) ?? []).findLast((one) => isShown(one) && getComputedStyle(one).pointerEvents !== 'none' && !holds(one, el));
   return blocker ? { obstacle: 'behind', other: describe(blocker), busy } : { obstacle: 'inert', busy };
-}
-
-/** Whether an element lies over the page, and not in its flow. @param {any} el */
-export function isFloating(el) {
-  for (let up = el, hops = 0; up && hops < 5; up = parentOf(up), hops++) if (/absolute|fixed/.test(getComputedStyle(up).position)) return true;
-  return false;
 }
 
 /** The place of an element in the page, for a screenshot or for coordinates. @param {number} id */

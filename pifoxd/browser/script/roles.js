@@ -1,6 +1,8 @@
 // What kind of thing an element is, and whether a person could click it.
+
 import { cache } from './cache.js';
 import { isProxy } from './concealed.js';
+import { isCellRole, isWorkedRow } from './grids.js';
 import { words } from './text.js';
 import { HEADINGS, parentOf } from './tree.js';
 
@@ -67,6 +69,7 @@ export function hoverPointers() {
 export function declaredRole(el) {
   const tag = el.localName;
   const given = el.getAttribute('role')?.trim().split(' ')[0];
+  if (given === 'menu' && el.tabIndex >= 0 && el.matches('[aria-expanded],[aria-haspopup]')) return 'button'; // It opens the menu.
   if (given && (CONTROLS.has(given) || GROUPS.has(given) || /^(heading|img|progressbar)$/.test(given))) return given;
   if (tag === 'a') return el.hasAttribute('href') ? 'link' : '';
   if (tag === 'input') return INPUT_ROLES[el.type] ?? 'textbox';
@@ -113,7 +116,27 @@ function looksClickable(el, style) {
   // A link that a script runs, and a choice in a pop-up grid such as a calendar.
   const scripted = tag === 'a' && (el.title || el.className) && !el.name;
   const choice = (tag === 'td' || el.role === 'gridcell') && el.hasAttribute('tabindex') && el.closest('dialog,[role=dialog]');
-  return Boolean((scripted || choice) && el.textContent.trim()) || invitesClicks(el, style);
+  if ((scripted || choice) && el.textContent.trim()) return true;
+  // One cell of a grid has the focus for all of them.
+  if (isCellRole(el.role) && !POINTERS.has(style.cursor) && !el.hasAttribute('aria-sort')) return false;
+  return invitesClicks(el, style) || takesFocusInTurn(el) || isNamedIcon(el);
+}
+
+/** In a list that arrow keys move through, only one member at a time is a tab stop. @param {any} el */
+function takesFocusInTurn(el) {
+  if (el.getAttribute('tabindex') !== '-1' || el.matches(`${HEADINGS},[role=row],tr,section,article,pre`) || !el.textContent.trim()) return false;
+  const member = el.closest('li,[role=listitem]') ?? el;
+  if (member.offsetHeight > 120 || el.querySelector('a[href],button,input')) return false;
+  const isStop = (/** @type {Element} */ other) => other.localName === el.localName && (member !== el || other.parentElement === el.parentElement);
+  return [...(member.parentElement?.querySelectorAll('[tabindex="0"]') ?? [])].some(isStop);
+}
+
+/** An icon with a title of its own in a tab or a row, such as the one that closes it. @param {any} el */
+function isNamedIcon(el) {
+  if (!el.hasAttribute('title') || el.textContent.trim() || el.localName === 'img' || el.querySelector('a,button,input,img')) return false;
+  const { width, height } = el.getBoundingClientRect();
+  const holder = el.parentElement?.closest('a[href],button,[role=button],[role=tab],[role=treeitem],[role=option],li');
+  return Math.min(width, height) >= 8 && Math.max(width, height) <= 40 && Boolean(holder?.matches('[role=tab],[role=treeitem],[role=option],li'));
 }
 
 /** @param {any} el @param {CSSStyleDeclaration} style */
@@ -133,6 +156,7 @@ function invitesClicks(el, style) {
 export function roleOf(el, style) {
   const role = declaredRole(el);
   if (CONTROLS.has(role) || /^(iframe|dialog|tabpanel|menu|menubar|tree|grid|region|main)$/.test(role)) return role;
+  if (role === 'row' && isWorkedRow(el)) return role;
   return looksClickable(el, style) ? 'clickable' : role;
 }
 
@@ -148,4 +172,12 @@ export function kindOf(el) {
   }
   if (/^(date|time|datetime-local|month|week|range|color)$/.test(el.type)) return 'stepped';
   return el.type === 'file' ? 'file' : FIELDS.has(INPUT_ROLES[el.type] ?? 'textbox') ? 'field' : 'other';
+}
+
+const secret = new WeakSet();
+
+/** Once a password field, always one: "show password" only changes the type. @param {any} el */
+export function isSecret(el) {
+  if (el.type === 'password' || /password/.test(el.getAttribute('autocomplete') ?? '')) secret.add(el);
+  return secret.has(el);
 }

@@ -1,11 +1,12 @@
 // Scrolling: which pane a person's wheel would move, and how far it went.
+
 import { page } from './changes.js';
 import { hostOf } from './concealed.js';
 import { query } from './find.js';
 import { node } from './nodes.js';
 import { action, begin, nextPaint } from './settle.js';
 import { squeeze } from './text.js';
-import { elementAt, holds, parentOf } from './tree.js';
+import { elementAt, elementsIn, holds, parentOf } from './tree.js';
 import { isShown } from './visibility.js';
 
 const rootPane = () => document.scrollingElement ?? document.documentElement;
@@ -122,7 +123,7 @@ export function revealText(id, down, text) {
   let el = pane && holds(over, pane) ? pane : over;
   if (!says(el)) el = (query(`text=${text}`) ?? []).find((one) => one.getRootNode() !== document && holds(el, one) && isShown(one));
   if (!el) return false;
-  for (let inner = el; inner; inner = [...el.children].find((child) => (isShown(child) || child.childElementCount) && child.checkVisibility() && says(child))) el = inner;
+  for (let inner = el; inner; inner = elementsIn(el).find((child) => (isShown(child) || child.childElementCount) && child.checkVisibility() && says(child))) el = inner;
   if (pane) el.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
   return true;
 }

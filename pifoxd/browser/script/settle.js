@@ -1,9 +1,13 @@
 // Waits in the page for what an action set going.
-import { observe, page } from './changes.js';
+
+import { busySigns, movesContent } from './busy.js';
+import { forgetOldNoise, observe, page, restyled } from './changes.js';
 import { squeeze } from './text.js';
 
 /** What is known of the action under way. */
-export const action = { timer: 0, frame: 0, changes: 0, timed: false, drawn: false, leaving: false, opens: false, chooses: false, animations: new Set() };
+export const action = { timer: 0, frame: 0, changes: 0, timed: false, drawn: false, bare: false, leaving: false, opens: false, chooses: false, animations: new Set(), signs: new Set(), loads: false };
+
+const GRACE_MS = 25; // for the next step of something that goes by timers
 
 function onLeave() {
   action.leaving = true;
@@ -34,9 +38,14 @@ export function begin() {
   observe(document);
   addEventListener('beforeunload', onLeave, true);
   const timed = page.acting && action.timed;
+  if (!page.acting) {
+    restyled.clear();
+    forgetOldNoise();
+    Object.assign(action, { signs: new Set(busySigns(false)), loads: false });
+  }
   page.acting = true;
   Object.assign(action, { timer: nextTimer(), frame: nextFrame(), changes: page.changes, timed, animations: new Set(document.getAnimations()) });
-  action.drawn = action.leaving = action.opens = action.chooses = false;
+  action.drawn = action.bare = action.leaving = action.opens = action.chooses = false;
 }
 
 /** Whether the page has set a timer since this was last asked. */
@@ -75,55 +84,74 @@ export const nextPaint = () => until(50, (done) => requestAnimationFrame(done));
 export const pause = (/** @type {number} */ ms) => until(ms, () => {});
 export const nextChange = (/** @type {number} */ ms) => until(ms, (done) => (page.onChange = done));
 
-/** Short animations that the action began and that bring something into sight. */
-function reveals() {
-  return document.getAnimations().filter((/** @type {any} */ animation) => {
-    const ends = animation.effect?.getComputedTiming().endTime <= 600 && animation.playState === 'running';
-    return ends && !action.animations.has(animation) && /visibility|opacity|height|display/.test(animation.transitionProperty ?? '');
-  });
-}
-
 /** Whether something that is in the way now may soon not be. */
 export function isBusy() {
   const moving = document.getAnimations().some((one) => one.playState === 'running' && Number(one.effect?.getComputedTiming().endTime) < 2000);
   return moving || (page.acting && action.timed) || performance.now() - page.changedAt < 300;
 }
 
+/** Whether the page has begun to ask for patience, with a spinner or the like. */
+export const asksToWait = () => busySigns(action.loads).some((sign) => !action.signs.has(sign));
+
+/** Waits while frames, animations and quick timers go on changing the page. A timer's delay cannot be read. @param {number} ms */
+async function comeToRest(ms) {
+  const end = performance.now() + ms;
+  let mayGoOn = action.timed;
+  while (!action.leaving && performance.now() < end) {
+    const before = page.changes;
+    if (nextFrame() > action.frame + 1) await nextPaint();
+    action.frame = nextFrame();
+    const moving = document.getAnimations().filter((one) => !action.animations.has(one) && movesContent(one));
+    if (moving.length) await until(end - performance.now(), (done) => void Promise.allSettled(moving.map((one) => one.finished)).then(done));
+    const timed = tookTimer();
+    action.timed ||= timed;
+    if (page.changes === before && (mayGoOn || timed || moving.length)) await nextChange(GRACE_MS);
+    if (page.changes === before && !moving.length) return;
+    mayGoOn = true;
+    await nextTask();
+  }
+}
+
 /** Returns once what the action set going in the page has run. @param {boolean} patient also wait for timers and frames */
 export async function quiet(patient) {
   await nextTask();
-  for (let round = 0; round < 4 && !action.leaving; round++) {
-    const before = page.changes;
-    const timed = tookTimer();
-    action.timed ||= timed;
-    if (!patient || action.drawn) break;
-    if (nextFrame() > action.frame + 1) await nextPaint();
-    action.frame = nextFrame();
-    // A timer's delay cannot be read. Wait for its effect, a little longer if nothing has changed yet.
-    if (action.timed && page.changes === before) await nextChange(page.changes > action.changes ? 400 : 550);
-    action.timed = false;
-    if (page.changes === before) break;
-    await nextTask();
-  }
-  const revealing = patient && !action.leaving && page.changes > action.changes ? reveals() : [];
-  if (revealing.length) await until(600, (done) => void Promise.allSettled(revealing.map((one) => one.finished)).then(done));
+  action.timed = tookTimer() || action.timed;
+  const waits = patient && !action.leaving;
+  if (waits && action.bare) await nextChange(550);
+  if (waits && !action.drawn) await comeToRest(action.loads ? 300 : 1100);
   const { leaving, opens, chooses } = action;
-  action.leaving = action.opens = action.chooses = action.drawn = false;
+  action.leaving = action.opens = action.chooses = action.drawn = action.bare = false;
   if (patient) removeEventListener('beforeunload', onLeave, true);
-  return { chooses, leaving, opens: opens && !chooses };
+  return { chooses, leaving, opens: opens && !chooses, busy: waits && !leaving && asksToWait() };
 }
 
-/** Waits for a new document to be parsed, and briefly for its load event. @param {number} ms */
+/** After a look that showed no effect: waits for a change, and gives whether one came. @param {number} ms */
+export async function awaitEffect(ms) {
+  page.acting = true;
+  return page.changedSinceLook || (await nextChange(ms));
+}
+
+/** Whether the page has styles or frames to come, without which a look would be wrong. */
+function lacksParts() {
+  const sheets = /** @type {any[]} */ ([...document.querySelectorAll('link[rel=stylesheet]')]);
+  return sheets.some((link) => !link.sheet && !link.disabled && matchMedia(link.media || 'all').matches) || Boolean(document.querySelector('iframe:not([loading=lazy]),frame'));
+}
+
+/** Waits for a new document to be parsed, and briefly for its load event, which images may hold up. @param {number} ms */
 export async function ready(ms) {
   const scripted = nextTimer() > 1;
   if (document.readyState === 'loading') await until(ms, (done) => document.addEventListener('DOMContentLoaded', done));
-  if (document.readyState === 'interactive') await until(500, (done) => addEventListener('load', done));
   if (document.readyState === 'loading') return false;
+  const isBare = () => document.getElementsByTagName('*').length < 200 && squeeze(document.body?.innerText).length < 40;
+  for (let waits = 0; document.readyState === 'interactive' && waits < 20 && (!waits || lacksParts() || isBare()); waits++) {
+    await until(GRACE_MS, (done) => addEventListener('load', done));
+  }
+  page.acting = false;
   begin();
   // A page that shows next to nothing and has set a timer is probably about to draw itself.
-  const bare = document.getElementsByTagName('*').length < 200 && squeeze(document.body?.innerText).length < 40;
-  action.timed = bare && document.scripts.length > 0 && (scripted || action.timer > 4);
+  const bare = isBare();
+  action.timed = action.bare = bare && document.scripts.length > 0 && (scripted || action.timer > 4);
   // One that shows its content is not held up for the timers of its start, which most pages set.
-  action.drawn = !bare;
+  Object.assign(action, { drawn: !bare, loads: true, signs: new Set() });
   return true;
 }

@@ -9,6 +9,7 @@ export const HEADINGS = 'h1,h2,h3,h4,h5,h6';
 export const getter = (type, name) => /** @type {any} */ (Object.getOwnPropertyDescriptor(type.prototype, name)).get;
 const firstChild = getter(Node, 'firstChild');
 const nextSibling = getter(Node, 'nextSibling');
+const children = getter(Element, 'children');
 const shadowRoot = getter(Element, 'shadowRoot');
 
 /** @param {any} el @returns {any} the parent as it is drawn, across slots and shadow roots */
@@ -16,11 +17,14 @@ export const parentOf = (el) => el.assignedSlot ?? el.parentElement ?? el.parent
 
 /** @param {any} el @returns {any[]} */
 export function childrenOf(el) {
-  const children = el.localName === 'slot' ? el.assignedNodes() : [];
-  if (children.length) return children;
-  for (let child = firstChild.call(shadowRoot.call(el) ?? el); child; child = nextSibling.call(child)) children.push(child);
-  return children;
+  const found = el.localName === 'slot' ? el.assignedNodes() : [];
+  if (found.length) return found;
+  for (let child = firstChild.call(shadowRoot.call(el) ?? el); child; child = nextSibling.call(child)) found.push(child);
+  return found;
 }
+
+/** @param {any} el @returns {Element[]} */
+export const elementsIn = (el) => [...children.call(el)];
 
 /** @param {Element} outer @param {any} el */
 export function holds(outer, el) {

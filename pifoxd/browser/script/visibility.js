@@ -1,6 +1,7 @@
 // What a person can see. Snapshots, names and reading all go by this.
+
 import { words } from './text.js';
-import { childrenOf, parentOf } from './tree.js';
+import { childrenOf, elementsIn, parentOf } from './tree.js';
 
 /** Elements whose content is never drawn. */
 export const UNSEEN = words('script style noscript template head link meta datalist defs title desc');
@@ -17,13 +18,16 @@ export function sightOf(el, style, display) {
   if (display === 'contents') return 'shown';
   const isInline = display === 'inline'; // So it is in the flow, and clips nothing.
   const isLifted = !isInline && /absolute|fixed/.test(style.position);
-  if (style.opacity === '0' && !isFadingIn(style, isLifted)) return 'transparent';
+  if (!isInline && style.contentVisibility === 'hidden') return 'absent';
+  if (style.opacity === '0' && !isFadingIn(style, isLifted)) return isLifted && Number(style.zIndex) < 0 && el.firstElementChild ? 'absent' : 'transparent';
   const clips = (!isInline || el.localName === 'img') && style.overflowY !== 'visible' && style.overflowX !== 'visible';
   if (!(isLifted || clips) || !(el instanceof HTMLElement || el.ownerDocument !== document)) return 'shown';
   if (el === el.ownerDocument.body || el === el.ownerDocument.documentElement) return 'shown';
   const box = el.getBoundingClientRect();
   if (!box.width && !box.height && !el.getClientRects().length) return 'shown'; // It is not laid out yet.
-  if (clips && (box.width <= 1 || box.height <= 1) && ![...el.children].some(escapesClipping)) return 'collapsed';
+  if (clips && (box.width <= 1 || box.height <= 1) && !elementsIn(el).some(escapesClipping)) return 'collapsed';
+  if (isLifted && clipsAll(style)) return 'collapsed';
+  if (isLifted && isSlidAway(el, style, box)) return 'offscreen';
   return isLifted && Math.min(box.right + scrollX, box.bottom + scrollY) < -900 && !isScrolledAway(el) ? 'offscreen' : 'shown';
 }
 
@@ -32,6 +36,15 @@ export function sightOf(el, style, display) {
 function isFadingIn(style, isLifted) {
   if (style.animationName !== 'none') return true;
   return !isLifted && style.pointerEvents !== 'none' && (style.transitionDuration !== '0s' || style.transform !== 'none');
+}
+
+/** @param {CSSStyleDeclaration} style */
+export const clipsAll = (style) => /^rect\((\dpx,? ?){4}\)$/.test(style.clip) || /^inset\((50|100)%/.test(style.clipPath);
+
+/** A closed drawer waits beside the window, where no scrolling reaches it. @param {any} el @param {CSSStyleDeclaration} style @param {DOMRect} box */
+function isSlidAway(el, style, box) {
+  const isBeside = box.width > 20 && box.height > 20 && (box.right <= 0 || box.left >= innerWidth || box.bottom <= 0 || box.top >= innerHeight);
+  return isBeside && style.position === 'fixed' && !el.offsetParent && !isScrolledAway(el);
 }
 
 const escapesClipping = (/** @type {Element} */ child) => getComputedStyle(child).position === 'fixed';
@@ -55,10 +68,16 @@ export const drawnChildren = (el) => (el.localName === 'details' && !el.open ? [
 /** Whether an element has a box that input could reach, even if it is transparent. @param {Element} el */
 export function isShown(el) {
   if (!el.checkVisibility({ visibilityProperty: true, checkVisibilityCSS: true })) {
-    return getComputedStyle(el).display === 'contents' && [...el.children].some((child) => child.checkVisibility());
+    return getComputedStyle(el).display === 'contents' && elementsIn(el).some((child) => child.checkVisibility());
   }
-  return [el, ...el.children].some((part) => {
+  return [el, ...elementsIn(el)].some((part) => {
     const { width, height } = part.getBoundingClientRect();
     return width > 0 && height > 0;
   });
+}
+
+/** Whether an element lies over the page, and not in its flow. @param {any} el */
+export function isFloating(el) {
+  for (let up = el, hops = 0; up && hops < 5; up = parentOf(up), hops++) if (/absolute|fixed/.test(getComputedStyle(up).position)) return true;
+  return false;
 }

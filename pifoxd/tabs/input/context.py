@@ -42,6 +42,7 @@ class Context:
     is_last_step: bool = True  # Only that one waits for the page's timers.
     entries: list[Entry] = field(default_factory=list)  # since the last step that entered nothing
     typed_into: Item | None = None  # by the step before, so that a key after it is for that field
+    is_search: bool = False  # That field may be one that the page answers as it is typed in.
 
     def midway(self) -> "Context":
         """For input that is only a part of its step."""

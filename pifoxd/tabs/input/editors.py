@@ -39,6 +39,17 @@ async def fill(job: Job) -> None:
         await _add(job)
 
 
+async def copy_all(job: Job) -> str | None:
+    """All of an editor's text, as it would copy that. None if it leaves copying to the browser."""
+    copied = None
+    for guard in job.guards():
+        async with guard:
+            await _select(job, only_end=False)
+            copied = await job.page.script_or_none(str, "copied", frame=job.frame)
+            await job.page.press("ArrowRight")
+    return copied
+
+
 async def send_to_terminal(job: Job) -> None:
     for guard in job.guards():
         async with guard as (point, _):
@@ -177,12 +188,7 @@ async def _read_once(job: Job, expected: str | None) -> _Reading | None:
     is_all = drawn.is_whole and not await job.page.script(bool, "drawsPart", job.item.id, frame=job.frame)
     if is_all or (expected is not None and sameness.of_document(expected, drawn.text) is Verdict.EXACT):
         return _Reading(drawn.text, is_whole=True)
-    copied = None
-    for guard in job.guards():
-        async with guard:
-            await _select(job, only_end=False)
-            copied = await job.page.script_or_none(str, "copied", frame=job.frame)
-            await job.page.press("ArrowRight")
+    copied = await copy_all(job)
     if copied == "\n" or (not (copied or expected) and not re.search(r"[^\d\s]", drawn.text)):
         copied = ""  # With nothing to select, an editor copies its empty line.
     return _Reading(drawn.text, is_whole=False) if copied is None else _Reading(copied, is_whole=True)

@@ -5,6 +5,7 @@ import re
 import msgspec
 
 from pifoxd.common.errors import ToolError
+from pifoxd.common.hosts import host_name
 from pifoxd.common.words import counted
 from pifoxd.snapshot import render
 from pifoxd.tabs.aim import Purpose
@@ -115,6 +116,10 @@ async def _enter_singly(job: Job, text: str) -> Held | None:
 def _verdict(job: Job, wanted: str, held: Held) -> Verdict:
     if job.facts.secret:
         return Verdict.EXACT if held.text == wanted else Verdict.DIFFERENT
+    if held.email and "xn--" in held.text:  # Chromium spells a domain in ASCII.
+        name, _, domain = wanted.rpartition("@")
+        if held.text == f"{name}@{host_name(domain)}":
+            return Verdict.FORMATTED
     if held.suggested and held.text[: -held.suggested].casefold() == wanted.casefold():
         return Verdict.FORMATTED
     return sameness.of_field(wanted, held.text, job.facts.field.decimal)

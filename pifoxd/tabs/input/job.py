@@ -16,6 +16,7 @@ class Mode(Enum):
     REPLACE = auto()
     APPEND = auto()
     AT_CARET = auto()
+    READ = auto()  # It only selects and copies.
 
 
 @dataclass
@@ -41,5 +42,6 @@ class Job:
     def guards(self) -> Iterator[Guard]:
         """The first input takes the focus. Later input is refused if the page has moved that."""
         keeps_focus = self.has_focus or self.mode is Mode.AT_CARET
-        yield from guarded(self.context, self.item, Purpose.KEYS if keeps_focus else Purpose.REPLACE)
+        first = Purpose.FOCUS if self.mode is Mode.READ else Purpose.REPLACE
+        yield from guarded(self.context, self.item, Purpose.KEYS if keeps_focus else first)
         self.has_focus = True

@@ -21,6 +21,7 @@ class Held(msgspec.Struct):
     focused: bool
     around: list[str]  # the text that is drawn in its box
     suggested: int  # how much of its end is selected, as an inline suggestion is
+    email: bool
 
 
 async def held_by(context: Context, items: Sequence[Item]) -> list[Held | None]:

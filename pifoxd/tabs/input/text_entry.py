@@ -55,7 +55,7 @@ async def type_text(context: Context, step: Step) -> outcomes.Typed | outcomes.S
     )
     if facts.secret and not step.secret:
         context.passwords.add(text)
-    context.typed_into = job.item
+    context.typed_into, context.is_search = job.item, facts.field.live or facts.kind is Kind.TERMINAL
     if step.secret:
         await fields.enter_secret(job)
     else:

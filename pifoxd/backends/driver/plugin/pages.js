@@ -71,6 +71,7 @@ export function track(page, leases, closedAlone, keeper) {
       id: numbers.get(response.request()) ?? 0,
       status: response.status(),
       mime: response.headers()['content-type'] ?? '',
+      size: Math.min(Number.parseInt(response.headers()['content-length'], 10) + 1 || 0, 2 ** 40) - 1,
     }),
   );
   page.on('requestfinished', (request) => emit('finished', { id: numbers.get(request) ?? 0 }));

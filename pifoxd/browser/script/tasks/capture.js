@@ -1,5 +1,7 @@
 // The page as a reader sees it, as HTML: without what is hidden, and with open shadow roots and frames of the
 // same origin in place. It only reads, so it leaves no trace.
+import { cellsOf, GRIDS, numberedRows, partsOfRow } from '../grids.js';
+import { isMonospace, isStruck, pseudoText, raisedMark } from '../styled_text.js';
 import { childrenOf, getter } from '../tree.js';
 import { drawsText, keepsLines, sightOf, UNSEEN } from '../visibility.js';
 
@@ -66,26 +68,48 @@ export function run(limit) {
       return /^http/.test(el.src) && put(`<p><a href="${safe(el.src)}">Embedded page: ${safe(el.title || el.src.split('/')[2])}</a></p>`);
     }
     if (tag === 'img' && !visible) return;
+    if (tag !== 'table' && getAttribute.call(el, 'role') && el.matches(GRIDS) && el.querySelector('[role=row]')) return grid(el, depth);
 
     // The markup is read again without its styles, so it must say what they made of each element.
     const isBlock = !/^(inline|contents|ruby|math)/.test(display);
     const inRow = /flex/.test(outer.display) && /row/.test(outer.style.flexDirection);
     const isLine = isBlock && !inRow && display !== 'table-cell' && style.cssFloat === 'none' && style.position !== 'absolute';
-    const isCode = isBlock && keepsLines(style) && /mono|courier|consol|menlo/i.test(style.fontFamily);
+    const isCode = isBlock && keepsLines(style) && isMonospace(style);
     if (isCode && !inCode && /^(div|code|xmp|listing)$/.test(tag) && !el.querySelector('pre')) tag = 'pre';
     else if (tag === 'div' && (inCode ? !isLine : display === 'inline')) tag = 'span';
     else if (!/^[a-z][\w-]*$/.test(tag) || /^(body|frameset|xmp|plaintext)$/.test(tag)) tag = isBlock ? 'div' : 'span';
+    if (tag === 'span' && !inCode && !isBlock) tag = raisedMark(el, style) === '^' ? 'sup' : isStruck(style) ? 'del' : tag;
     const apart = !inCode && !BLOCKS.test(tag) && isBlock;
     const gap = !apart ? '' : isLine && !/grid/.test(outer.display) ? '<br>' : ' ';
-    let open = `${gap}<${tag}${inCode && isLine ? ' data-block' : ''}`;
+    let open = `${gap}<${tag}${inCode && isLine ? ' data-block' : ''}${tag === 'code' && !inCode && keepsLines(style) ? ' data-spaced' : ''}`;
     for (const name of getAttributeNames.call(el)) if (KEPT.test(name)) open += ` ${name}="${safe(getAttribute.call(el, name) ?? '')}"`;
     if (tag === 'a' && el.href) open += ` href="${safe(el.getAttribute('href') === '#' ? '#' : String(el.href))}"`;
     if (tag === 'img' && /^http/.test(el.currentSrc || el.src)) open += ` src="${safe(el.currentSrc || el.src)}"`;
     put(`${open}>`);
     // Line numbers that the page keeps out of a selection are no part of the code.
     const decoration = inCode && style.userSelect === 'none' && outer.style.userSelect !== 'none' && /^\s*\d+\s*$/.test(el.textContent);
+    if (!inCode && visible) put(safe(pseudoText(el, '::before')));
     if (!decoration) children(el, { style, display, visible }, inCode || tag === 'pre', depth);
+    if (!inCode && visible) put(safe(pseudoText(el, '::after')));
     if (tag !== 'img' && tag !== 'hr') put(`</${tag}>${gap === ' ' ? gap : ''}${gap === '<br>' && el.nextSibling?.data?.trim() ? gap : ''}`);
+  }
+
+  /** A table that the page has built from other elements. @param {Element} el @param {number} depth */
+  function grid(el, depth) {
+    const numbered = [...numberedRows(el).values()].map(([row]) => row);
+    const others = [...el.querySelectorAll('[role=row]:not([aria-rowindex])')].filter((row) => row.closest(GRIDS) === el && partsOfRow(row)[0] === row);
+    put('<table>');
+    if (Number(el.ariaRowCount) > numbered.length + others.length) put(`<caption>${numbered.length + others.length} of ${Number(el.ariaRowCount)} rows are drawn</caption>`);
+    for (const row of [...others, ...numbered]) {
+      put('<tr>');
+      for (const cell of cellsOf(row)) {
+        const [style, tag] = [getComputedStyle(cell), cell.role === 'columnheader' ? 'th' : 'td'];
+        put(`<${tag}>`);
+        children(cell, { style, display: style.display, visible: true }, false, depth + 1);
+        put(`</${tag}>`);
+      }
+    }
+    put('</table>');
   }
 
   const [body, title, type] = ['body', 'title', 'contentType'].map((name) => getter(Document, name).call(document));
