@@ -9,12 +9,16 @@ BIN := $(CURDIR)/.venv/bin
 # A recipe that starts with this has the Node that PiFox's own set-up chose on its PATH.
 WITH_NODE = node="$$(PIFOX_ENGINE=chromium "$(BIN)/pifoxctl" setup --print-node)" && PATH="$${node%/*}:$$PATH" &&
 
-.PHONY: test test-install tools lint lint-python lint-js format demo soak bench setup clean
+.PHONY: test apps test-install tools lint lint-python lint-js format demo soak bench setup clean
 .NOTPARALLEL:
 
 test: lint
 	"$(BIN)/python" -m compileall -q pifoxd pifoxctl
 	$(WITH_NODE) "$(BIN)/pytest" -q -n $(WORKERS) --dist loadgroup --no-loadscope-reorder $(ARGS)
+
+# Real widget libraries and applications. Gitea and code-server come from conda-forge, and need micromamba.
+apps: setup
+	$(WITH_NODE) "$(BIN)/pytest" -q --apps --all tests/apps $(ARGS)
 
 # From a wheel and from a git URL, with pip and with uv. The git URL holds only what is committed.
 test-install: setup

@@ -121,8 +121,10 @@ class Activity(Changes):
         ]
 
     def is_aside(self, request: Event, since: Mark) -> bool:
-        """Whether it reports on the visitor, or is another site's script on a page that is loading."""
+        """Whether it reports on the visitor, or is a worker's script, or another site's on a page that is loading."""
         if request.kind == "script":
+            if "worker" in request.url.partition("?")[0].rpartition("/")[2].lower():
+                return True
             return self.commits > since.commits and _site(request.url) != _site(self.url)
         is_report = request.method != "GET" and _site(request.url) != _site(self.url)
         return request.kind != "document" and (

@@ -79,6 +79,7 @@ class Observation(msgspec.Struct):
     items: list[Item]
     scripted: bool = False
     timed: bool = False  # It has set a timer during the action.
+    began_bare: bool = False  # Its scripts draw it.
     busy: bool = False  # It shows little but a spinner or the like.
 
 
@@ -92,6 +93,7 @@ _PIECES = re.compile(rf".{{1,{PIECE}}}(?:\s|$)|.{{{PIECE}}}", re.DOTALL)
 _PUNCTUATION = " .,;:|()·•»«"
 _ALWAYS = {"dialog", "alertdialog", "alert", "heading", "tooltip"}
 _WRAPPERS = {"form", "group", "main", "table", "region", "search", "banner", "contentinfo"}
+_CHOICES = {"tab", "menuitem", "treeitem", "option"}
 _LEAVES = {"text", "more", "img", "progressbar", "iframe"}
 # Text beside one of these may be its result, not its label.
 _NOT_LABELLED = {"text", "more", "button", "link", "clickable", "heading"}
@@ -101,11 +103,11 @@ def outline(items: list[Item]) -> Outline:
     """Drops wrappers and repeated text, and cuts long text into pieces."""
     _tell_twins_apart(items)
     listed = [item for item in items if item.role != "mark"]
-    padded = [None, *listed, None]
+    padded = [None, *listed, None, None]
     real = [
         item
         for n, item in enumerate(listed)
-        if item.role != "text" or _is_new(item, padded[n], padded[n + 2])
+        if item.role != "text" or _is_new(item, padded[n], padded[n + 2], _wrapped(*padded[n + 2 : n + 4]))
     ]
     kept = _without_wrappers(real)
     lines: list[Item] = []
@@ -170,6 +172,11 @@ def parents(lines: list[Item]) -> list[int]:
     return found
 
 
+def _wrapped(outer: Item | None, inner: Item | None) -> Item | None:
+    """The field within a box that takes its clicks."""
+    return inner if outer and inner and outer.role == "clickable" and inner.depth > outer.depth else None
+
+
 def _is_new(text: Item, *neighbours: Item | None) -> bool:
     """False for punctuation, and for a label that repeats the name of the field or group beside it."""
     if text.code:
@@ -196,14 +203,20 @@ def _without_wrappers(items: list[Item]) -> set[int]:
         holds = bool(held)
         if held and _repeats(held[0], item):
             kept.discard(id(held.pop(0)))
+        if item.acts and len(held) == 1 and _is_icon_of(held[0], item):
+            kept.discard(id(held.pop()))
         if item.role == "row" and item.acts and len(held) == 1 and held[0].role == "text":
             item.caption = held[0].name
             kept.discard(id(held.pop()))
         if item.role == "heading" and len(held) == 1 and held[0].name == item.name:
             item.name = ""
         item.brief = item.name.endswith("…") and bool(held) and item.name.startswith(held[0].name[:40] or "…")
-        if item.role == "clickable" and any(one.acts and one.name == item.name for one in held):
+        if item.role == "clickable" and any(
+            one.acts and item.name in (one.name, one.value or None) for one in held
+        ):
             says = not item.name and len(held) > 1  # the control inside stands for it
+        elif item.role == "clickable" and len(held) > 1 and not item.state and _is_named_by(item, held):
+            says = False
         elif item.acts or item.role in _LEAVES:
             says = True
         elif item.role in _ALWAYS:
@@ -216,11 +229,32 @@ def _without_wrappers(items: list[Item]) -> set[int]:
     return kept
 
 
+def _is_named_by(holder: Item, held: list[Item]) -> bool:
+    """Whether a box says no more than the controls in it."""
+    return all(one.acts for one in held) and holder.name == " ".join(one.name for one in held)
+
+
+def _is_icon_of(only: Item, holder: Item) -> bool:
+    return (
+        only.role == "clickable"
+        and not (only.name or only.state)
+        and holder.role in ("button", "menuitem", "link")
+    )
+
+
 def _repeats(first: Item, holder: Item) -> bool:
     """True for a caption or label that is in its holder's name, and for the link that fills a tab."""
     if first.role == "text":
         return (holder.acts or holder.role == "table") and f" {first.name} " in f" {holder.name} "
-    filled = holder.role in ("tab", "menuitem", "treeitem", "option") and first.role in ("link", "clickable")
+    if first.role in ("clickable", holder.role) and holder.acts and first.name and not first.state:
+        is_label = (
+            holder.role in _CHOICES and first.role == "clickable" and holder.name.startswith(first.name)
+        )
+        if is_label or (
+            first.name in (holder.name, holder.value) and not first.url and holder.role != "clickable"
+        ):
+            return True
+    filled = holder.role in _CHOICES and first.role in ("link", "clickable")
     return filled and first.name == holder.name and not first.state
 
 

@@ -19,6 +19,7 @@ TIMER_SECONDS = 0.55  # The page has set a timer, whose delay cannot be read.
 MESSAGE_SECONDS = 0.15  # for a worker, a socket or a database to answer
 EMPTY_SECONDS = 4  # after the last sign of life in a page that has drawn nothing
 LONGEST_EMPTY_SECONDS = 12
+STAGE_SHARE = 0.25  # of the time that an application has taken to start, for which it must then be still
 SLICE_MS = 100
 
 Shows = Literal["changes", "none", "full"]
@@ -34,6 +35,7 @@ class Action:
     answered: Literal["surely", "by_timer", "no"] = "no"
     typed: list[Key] = field(default_factory=list)
     late: list[str] = field(default_factory=list)  # rows that had changed before it
+    began: float = field(default_factory=trio.current_time)
 
 
 class Look(NamedTuple):
@@ -51,27 +53,31 @@ class Look(NamedTuple):
 async def look_after(tab: Tab, page: Page, action: Action) -> Look:
     began = lively_at = trio.current_time()
     look = await _look(tab, page, None)
-    patience = TIMER_SECONDS if look.seen.timed else MESSAGE_SECONDS if action.answered == "surely" else 0
+    effect_deadline = began + _patience(action, look)
     while True:
-        if look.is_empty and page.activity.commits > action.mark.commits:
+        is_new = page.activity.commits > action.mark.commits
+        if is_new and look.is_empty:
             deadline = min(lively_at + EMPTY_SECONDS, began + LONGEST_EMPTY_SECONDS)
-        elif (
-            action.answered != "no"
-            and look.news
-            and not look.news.shows_effect(action.typed[-1] if action.typed else None)
-        ):
-            deadline = began + patience
+        elif is_new and look.seen.began_bare:  # An application that is slow to start draws itself in stages.
+            stillness = min((lively_at - action.began) * STAGE_SHARE, 1)
+            deadline = min(lively_at + stillness, max(2 * began - action.began, began + 1))
+        elif look.news and not look.news.shows_effect(action.typed[-1] if action.typed else None):
+            deadline = effect_deadline
         else:
             return look
-        if trio.current_time() >= deadline:
+        if (left := deadline - trio.current_time()) <= 0:
             return look
-        is_lively = await _await_sign(
-            tab, page, action, min(SLICE_MS, (deadline - trio.current_time()) * 1000)
-        )
+        is_lively = await _await_sign(tab, page, action, min(SLICE_MS, left * 1000))
         if is_lively:
             lively_at = trio.current_time()
         if is_lively or any(line.role in ("iframe", "canvas") for line in look.page.lines):
             look = await _look(tab, page, look)
+
+
+def _patience(action: Action, look: Look) -> float:
+    if action.answered != "no" and look.seen.timed:
+        return TIMER_SECONDS
+    return MESSAGE_SECONDS if action.answered == "surely" else 0
 
 
 async def _await_sign(tab: Tab, page: Page, action: Action, ms: float) -> bool:

@@ -113,12 +113,12 @@ async def _is_busy(page: Page) -> bool:
 
 async def _unchanged(page: Page, look: Look, is_eventful: bool) -> str:
     """What to say if no line has changed."""
+    if any(line.picture == 0 for line in look.page.lines):
+        return "No text or control changed. A canvas may have; a screenshot shows it."
     with trio.move_on_after(LATE_SECONDS), suppress(BrowserError):
         if restyled := await page.script_or_none(Item, "firstRestyled"):
             name = render.label(news.as_place(restyled))
             return f"No text or control changed, but the style of the {name} did; a screenshot shows how."
-    if any(line.picture == 0 for line in look.page.lines):
-        return "No text or control changed. A canvas may have; a screenshot shows it."
     return "The page shows no other change." if is_eventful else "Nothing on the page changed."
 
 

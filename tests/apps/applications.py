@@ -37,7 +37,16 @@ def installed(name, *commands):
 def from_conda(name, version):
     if not shutil.which("micromamba"):
         pytest.skip(f"{name} comes from conda-forge, and micromamba is not installed")
-    command = ["micromamba", "create", "-qy", "-p", str(FOLDER / name), "-c", "conda-forge", f"{name}={version}"]
+    command = [
+        "micromamba",
+        "create",
+        "-qy",
+        "-p",
+        str(FOLDER / name),
+        "-c",
+        "conda-forge",
+        f"{name}={version}",
+    ]
     return installed(name, command)
 
 
@@ -54,7 +63,10 @@ class Application:
         self.files = Path(tempfile.mkdtemp(prefix="pf-app-"))
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.options = {"cwd": self.files, "env": {"PATH": os.environ["PATH"], "HOME": str(self.files), "LANG": "C.UTF-8"}}
+        self.options = {
+            "cwd": self.files,
+            "env": {"PATH": os.environ["PATH"], "HOME": str(self.files), "LANG": "C.UTF-8"},
+        }
         self._process = None
 
     def run(self, *command):
@@ -84,7 +96,13 @@ class Application:
 
 class Gitea(Application):
     def start(self):
-        gitea = [shutil.copy(from_conda("gitea", "1.25.5") / "gitea", self.files), "-w", self.files, "-c", self.files / "app.ini"]
+        gitea = [
+            shutil.copy(from_conda("gitea", "1.25.5") / "gitea", self.files),
+            "-w",
+            self.files,
+            "-c",
+            self.files / "app.ini",
+        ]
         (self.files / "app.ini").write_text(
             f"[server]\nHTTP_ADDR=127.0.0.1\nHTTP_PORT={self.port}\nROOT_URL={self.url}/\nOFFLINE_MODE=true\n"
             "DISABLE_SSH=true\n[database]\nDB_TYPE=sqlite3\n[security]\nINSTALL_LOCK=true\n"
@@ -102,7 +120,12 @@ class Gitea(Application):
 
     def api(self, path, **body):
         answer = httpx.request(
-            "POST" if body else "GET", f"{self.url}/api/v1{path}", json=body or None, auth=(USER, PASSWORD), trust_env=False, timeout=30
+            "POST" if body else "GET",
+            f"{self.url}/api/v1{path}",
+            json=body or None,
+            auth=(USER, PASSWORD),
+            trust_env=False,
+            timeout=30,
         ).raise_for_status()
         return answer.json() if "json" in answer.headers["content-type"] else answer.text
 
@@ -125,7 +148,11 @@ class Jupyter(Application):
 class CodeServer(Application):
     def start(self):
         programs = from_conda("code-server", "4.114.0")
-        self.options["env"] |= {"PATH": f"{programs}:{os.environ['PATH']}", "EXTENSIONS_GALLERY": "{}", "SHELL": "/bin/sh"}
+        self.options["env"] |= {
+            "PATH": f"{programs}:{os.environ['PATH']}",
+            "EXTENSIONS_GALLERY": "{}",
+            "SHELL": "/bin/sh",
+        }
         (self.files / "work").mkdir()
         settings = self.files / "data" / "User" / "settings.json"
         settings.parent.mkdir(parents=True)

@@ -22,12 +22,17 @@ function isSpinner({ effect, playState }) {
   return turns ? Math.max(width, height) < 200 : width > 60 && height < 300 && width > height * 2 && effect.target.localName !== 'img';
 }
 
+/** A progress bar that keeps its place for later. @param {Element} el */
+export const isIdleBar = (el) =>
+  el.matches('[role=progressbar]:not([aria-valuenow],[aria-busy=true],progress)') && !el.shadowRoot && !el.textContent?.trim() && !el.querySelector('img') && !el.getAnimations({ subtree: true }).length;
+
 /** The elements that ask for patience now. @param {boolean} inWholePage look for such words everywhere, not only in what has changed */
 export function busySigns(inWholePage) {
   const spinners = document.getAnimations().filter(isSpinner).map((/** @type {any} */ animation) => animation.effect.target);
   const candidates = inWholePage ? [...document.querySelectorAll('body :is(div,p,span,td)')].slice(0, 300) : [...touched];
   const saysWait = (/** @type {any} */ el) => el?.childElementCount < 4 && SAYS_WAIT.test(el.textContent) && !el.closest('a,li,h1,h2,h3,[contenteditable],[role=option]');
-  return [...document.querySelectorAll(MARKED), ...spinners, ...candidates.filter(saysWait)].filter(isInSight);
+  const marked = [...document.querySelectorAll(MARKED)].filter((el) => !isIdleBar(el));
+  return [...marked, ...spinners, ...candidates.filter(saysWait)].filter(isInSight);
 }
 
 /** Whether an animation soon ends, and brings words or controls into sight or out of it. @param {any} animation */

@@ -4,7 +4,7 @@ import { partsOfRow } from './grids.js';
 import { isSecret } from './roles.js';
 import { clip, squeeze } from './text.js';
 import { parentOf } from './tree.js';
-import { drawnChildren, UNSEEN } from './visibility.js';
+import { drawnChildren, sightOf, UNSEEN } from './visibility.js';
 
 const ROWS = 'tr,[role=row],li,[role=listitem],article';
 const STATUSES = 'output,progress,[role=status],[role=timer],[role=progressbar],[aria-live=polite],[aria-live=assertive]';
@@ -12,6 +12,12 @@ const STATUSES = 'output,progress,[role=status],[role=timer],[role=progressbar],
 /** A menu that opens in a row does not make it another row. @param {any} el */
 const isPopup = (el) =>
   el.nodeType === 1 && el.matches('ul,[role=menu],[role=listbox],[role=tooltip]') && /absolute|fixed/.test(getComputedStyle(el).position);
+
+/** @param {Element} el */
+function isInSight(el) {
+  const style = getComputedStyle(el);
+  return /shown|transparent/.test(sightOf(el, style, style.display));
+}
 
 /** The first pieces of text around an element, such as the cells of its row. @param {any} el @param {Element | null} row the only place to look */
 export function contextOf(el, row = null) {
@@ -26,7 +32,7 @@ export function contextOf(el, row = null) {
       let text = child.nodeType === 3 ? squeeze(child.data) : '';
       if (child.nodeType === 1 && !UNSEEN.has(child.localName) && !child.matches('button,[role=button],select,textarea')) {
         if (child.matches('input:read-only[type=text]') && !isSecret(child)) text = squeeze(child.value);
-        else if (child.checkVisibility() || getComputedStyle(child).display === 'contents') gather(child, skip);
+        else if (isInSight(child)) gather(child, skip);
       }
       if (/[\p{L}\p{N}]/u.test(text) && !(pieces.length && ticking.test(text))) pieces.push(clip(text, 60));
     }

@@ -52,7 +52,7 @@ export function isGap(el) {
 
 /** @param {any} el */
 export function isLineNumber(el) {
-  return !el.firstElementChild?.textContent && /^\d+$/.test(el.textContent) && el.offsetWidth < 90 && getComputedStyle(el).position === 'absolute';
+  return el.childElementCount < 3 && !el.querySelector('div:not(:empty)') && /^\d{1,7}$/.test(el.textContent) && el.offsetWidth < 90 && getComputedStyle(el).position === 'absolute';
 }
 
 /** Whether an element that is kept from screen readers is a column of line numbers. @param {any} el */

@@ -1,11 +1,14 @@
 // The list that a walk makes: elements, and the runs of text between them.
+
 import { noisy } from './changes.js';
 import { identify } from './nodes.js';
 import { isMonospace, struck } from './styled_text.js';
 import { squeeze } from './text.js';
 
 /** @typedef {import('./place.js').Place} Place */
+/** @typedef {{ first: Node, last: Node, text: string, style: CSSStyleDeclaration, at: Place }} Run */
 
+const SHORT = 80; // characters; a longer text is not joined to the one beside it
 // These stand in a run for white space that is drawn as it is written.
 const [SPACE, TAB, BREAK] = ['\ufdd0', '\ufdd1', '\ufdd2'];
 
@@ -31,8 +34,10 @@ export class Listing {
     this.withTops = withTops;
     /** @type {any[]} */
     this.items = [];
-    /** @type {{ first: Node, text: string, style: CSSStyleDeclaration, at: Place } | null} */
+    /** @type {Run | null} */
     this.run = null;
+    /** Where the last text ended. @type {{ box: DOMRect, style: CSSStyleDeclaration } | null} */
+    this.lineEnd = null;
     /** What goes before the next text of the run. */
     this.separator = '';
     /** What goes before the next text, unless an element comes first. */
@@ -67,10 +72,12 @@ export class Listing {
     if (isBlank && !this.run && data.startsWith('\n')) return;
     const text = keepDrawnSpace(at.struck ? struck(data) : data, style);
     if (!text.trim() && (!this.run || this.separator)) return;
-    this.run ??= { first: source, text: '', style, at };
+    this.run ??= { first: source, last: source, text: '', style, at };
     this.run.text += this.separator + (isBlank ? '' : this.prefix) + text;
     this.separator = '';
-    if (!isBlank) this.prefix = '';
+    if (isBlank) return;
+    this.prefix = '';
+    this.run.last = source;
   }
 
   addSpace() {
@@ -88,16 +95,41 @@ export class Listing {
     this.separator = '';
     const name = run && finished(run.text);
     if (!run || !name) return;
-    const isText = run.first.nodeType === 3;
-    if (isText) this.range.selectNodeContents(run.first);
-    const box = (isText ? this.range : /** @type {Element} */ (run.first)).getBoundingClientRect();
+    const box = this.boxAround(run.first);
     if (box.right + scrollX < -900 && parseFloat(run.style.textIndent) < -900) return;
-    const item = { id: identify(run.first), role: 'text', name, ...this.placeOf(box, run.at) };
-    if (!isText) Object.assign(item, { piece: this.drawnBy.has(run.first) ? -2 : -1 });
-    if (!isText) this.drawnBy.add(run.first);
-    if (this.withTops) Object.assign(item, { top: box.top });
-    if (name.length < 8 && !/[\p{L}\p{N}]/u.test(name) && isMonospace(run.style)) Object.assign(item, { code: true });
-    if (noisy.size && noisy.has(run.first.parentElement)) Object.assign(item, { ticks: true });
-    this.items.push(item);
+    const place = this.placeOf(box, run.at);
+    const end = name.length < SHORT ? { box: run.last === run.first ? box : this.boxAround(run.last), style: run.style } : null;
+    const joint = end && this.jointTo(box, run.style, name, place.depth);
+    this.lineEnd = end;
+    if (joint) this.items[this.items.length - 1].name += joint + name;
+    else this.items.push({ id: identify(run.first), role: 'text', name, ...place, ...this.factsOf(run, name, box) });
+    if (noisy.size && noisy.has(run.first.parentElement)) this.items[this.items.length - 1].ticks = true;
+  }
+
+  /** @param {Node} source a text, or an element for the text that CSS draws in it */
+  boxAround(source) {
+    if (source.nodeType !== 3) return /** @type {Element} */ (source).getBoundingClientRect();
+    this.range.selectNodeContents(source);
+    return this.range.getBoundingClientRect();
+  }
+
+  /** What joins a text to the one before, if a person reads them as one line. @param {DOMRect} box @param {CSSStyleDeclaration} style @param {string} text @param {number} depth */
+  jointTo(box, style, text, depth) {
+    const [last, end] = [this.items.at(-1), this.lineEnd];
+    if (!end || last?.role !== 'text' || last.depth !== depth || last.name.length > 4 * SHORT) return '';
+    const [gap, height] = [box.left - end.box.right, Math.min(box.height, end.box.height)];
+    const overlap = Math.min(box.bottom, end.box.bottom) - Math.max(box.top, end.box.top);
+    if (gap < -1 || !(overlap > height * 0.6) || Math.max(box.height, end.box.height) > height * 3) return '';
+    const areFigures = /\d$/.test(last.name) && /^\d/.test(text);
+    if (areFigures && gap < 4 && parseFloat(style.fontSize) < 0.85 * parseFloat(end.style.fontSize)) return '^';
+    return gap < height * (text.length < 3 ? 1.5 : 0.8) && !areFigures ? ' ' : ' | ';
+  }
+
+  /** @param {Run} run @param {string} name @param {DOMRect} box */
+  factsOf({ first, style }, name, box) {
+    const piece = first.nodeType === 3 ? undefined : this.drawnBy.has(first) ? -2 : -1;
+    if (piece) this.drawnBy.add(first);
+    const code = (name.length < 8 && !/[\p{L}\p{N}]/u.test(name) && isMonospace(style)) || undefined;
+    return { piece, code, top: this.withTops ? box.top : undefined };
   }
 }

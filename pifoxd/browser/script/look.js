@@ -6,7 +6,7 @@ import { contextOf, isCitation, rowOf, settingOf } from './context.js';
 import { title } from './document.js';
 import { Laziness } from './lazy.js';
 import { DOC } from './nodes.js';
-import { hasTimer } from './settle.js';
+import { action, hasTimer } from './settle.js';
 import { words } from './text.js';
 import { Walk } from './walk.js';
 
@@ -25,7 +25,7 @@ export function look({ lazy, afresh, marks, opened }) {
     for (const [item, el] of group) if (PRESSED.has(item.role) && (item.loose || !item.context)) item.row = rowOf(el);
   }
   const facts = { doc: DOC, url: location.href, title: title(), edited: page.edited, scripted: document.scripts.length > 0 };
-  const waits = { timed: hasTimer(), busy: items.length < 8 && busySigns(true).length > 0 };
+  const waits = { timed: hasTimer(), began_bare: action.beganBare, busy: items.length < 8 && busySigns(true).length > 0 };
   if (lazy) touched.clear();
   endAction();
   return { ...facts, ...waits, items };

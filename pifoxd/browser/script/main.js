@@ -17,6 +17,7 @@ import { look } from './look.js';
 import { identify, node } from './nodes.js';
 import { boxesInView, firstRestyled, frameCorner, largestCutPane } from './pixels.js';
 import { boxOf } from './points.js';
+import { followTools } from './redrawn.js';
 import { afterWheel, revealText, scrollPane } from './scroll.js';
 import { asksToWait, awaitEffect, nextChange, ready } from './settle.js';
 import { wholeText } from './whole.js';
@@ -40,6 +41,7 @@ export const api = {
   /** @param {string} name @param {...unknown} args */
   async run(name, ...args) {
     clearCache();
+    followTools();
     return JSON.stringify((await calls[name](...args)) ?? null);
   },
 };

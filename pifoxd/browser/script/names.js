@@ -6,7 +6,7 @@ import { FIELDS, isPermalink, LABELLED_BY_CONTENT, NESTED } from './roles.js';
 import { asStyled, pseudoText } from './styled_text.js';
 import { clip, squeeze } from './text.js';
 import { labelsOf } from './tree.js';
-import { drawnChildren, UNSEEN } from './visibility.js';
+import { drawnChildren, isShown, UNSEEN } from './visibility.js';
 
 const NAME_LIMIT = 120;
 
@@ -63,8 +63,20 @@ export function nameOf(el, role) {
     joined([...caption]) ||
     (behind && nameOf(behind, '')) ||
     (LABELLED_BY_CONTENT.has(role) && !(role === 'clickable' && isSurface(el)) && (contentOf(el, false) || contentOf(el, true))) ||
-    squeeze(el.getAttribute('alt') || el.getAttribute('title') || svgTitle(el) || el.getAttribute('placeholder'));
+    squeeze(el.getAttribute('alt') || el.getAttribute('title') || svgTitle(el) || el.getAttribute('placeholder')) ||
+    (FIELDS.has(role) ? joined(looseLabelOf(el)) : '');
   return clip(name, NAME_LIMIT);
+}
+
+/** A label that stands just before a field, and is tied to no control in sight. @param {any} el @returns {Element[]} */
+function looseLabelOf(el) {
+  for (let up = el, hops = 0; up && hops < 4; up = up.parentElement, hops++) {
+    const before = up.previousElementSibling;
+    if (before?.localName === 'label') return before.control && isShown(before.control) ? [] : [before];
+    const fields = [...(up.parentElement?.querySelectorAll('input,select,textarea,[role=combobox]') ?? [])];
+    if (fields.some((field) => !field.contains(el) && !el.contains(field) && field.checkVisibility())) break;
+  }
+  return [];
 }
 
 /** For an element with no name: what its author called it. @param {any} el */

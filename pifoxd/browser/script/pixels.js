@@ -32,6 +32,7 @@ export function pictureOf(canvas) {
 /** @param {Element} el @param {string} name @param {string | null} before */
 function hasChangedLook(el, name, before) {
   const now = el.getAttribute(name);
+  if (el.matches('html,body') && !/class|style|theme|scheme/.test(name)) return false;
   if (name !== 'class') return !PASSING.test(name) && (now ?? '') !== (before ?? '');
   const [then, since] = [before, now].map((names) => names?.split(/\s+/).filter((one) => one && !PASSING.test(one)).sort().join() ?? '');
   return then !== since;

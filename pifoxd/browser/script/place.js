@@ -1,5 +1,6 @@
 // Where a walk is, and what that makes of the elements that it meets.
 
+import { isIdleBar } from './busy.js';
 import { hostOf, isProxy } from './concealed.js';
 import { nameOf, textOf } from './names.js';
 import { CONTROLS, FIELDS, hoverPointers, LABELLED_BY_CONTENT, NESTED, roleOf } from './roles.js';
@@ -29,6 +30,8 @@ export function roleAt(el, style, at, isPane) {
   const scrolls = isPane && /auto|scroll/.test(style.overflowY) && el.scrollHeight > el.clientHeight + 4;
   if (scrolls && !CONTROLS.has(role) && !role.endsWith('dialog') && !el.hasAttribute('aria-rowcount')) role = 'scrollable';
   if (CONTROLS.has(role)) return role;
+  if (role === 'progressbar' && isIdleBar(el)) return '';
+  if (role === 'heading' && at.inControl && el.closest('button,[role=button]')) return '';
   return at.unseen || (at.mute && !el.matches(NESTED)) ? '' : role;
 }
 

@@ -81,7 +81,7 @@ export function declaredRole(el) {
 /** Drag libraries turn off touch scrolling on their handles. @param {any} el @param {CSSStyleDeclaration} style */
 export const drags = (el, style) =>
   el.getAttribute('draggable') === 'true' ||
-  (style.touchAction === 'none' && !style.cursor.endsWith('resize') && el.clientWidth * el.clientHeight < (innerWidth * innerHeight) / 4);
+  (style.touchAction === 'none' && !style.cursor.endsWith('resize') && Math.min(el.clientWidth || 9, el.clientHeight || 9) > 8 && el.clientWidth * el.clientHeight < (innerWidth * innerHeight) / 4);
 
 /** An icon in a clickable row, such as a mail's star, inherits the row's cursor but has its own action. @param {any} el */
 function isRowIcon(el) {
@@ -141,7 +141,7 @@ function isNamedIcon(el) {
 
 /** @param {any} el @param {CSSStyleDeclaration} style */
 function invitesClicks(el, style) {
-  if (el.hasAttribute('onclick') || drags(el, style)) return true;
+  if (el.hasAttribute('onclick') || (drags(el, style) && style.pointerEvents !== 'none')) return true;
   const hover = hoverPointers();
   if (hover && el.matches(hover)) return true;
   if (POINTERS.has(style.cursor)) {
@@ -149,7 +149,9 @@ function invitesClicks(el, style) {
     // The cursor is inherited. A parent that has one only under the mouse must not change this.
     return getComputedStyle(parent).cursor !== style.cursor || isRowIcon(el);
   }
-  return el.hasAttribute('tabindex') && el.tabIndex >= 0;
+  if (!el.hasAttribute('tabindex') || el.tabIndex < 0) return false;
+  // A bar that takes the focus does so for its controls.
+  return el.clientHeight >= 150 || !el.querySelector('a[href],button,[role=button]');
 }
 
 /** @param {any} el @param {CSSStyleDeclaration} style */

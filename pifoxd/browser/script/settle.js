@@ -5,7 +5,7 @@ import { forgetOldNoise, observe, page, restyled } from './changes.js';
 import { squeeze } from './text.js';
 
 /** What is known of the action under way. */
-export const action = { timer: 0, frame: 0, changes: 0, timed: false, drawn: false, bare: false, leaving: false, opens: false, chooses: false, animations: new Set(), signs: new Set(), loads: false };
+export const action = { timer: 0, frame: 0, changes: 0, timed: false, drawn: false, bare: false, leaving: false, opens: false, chooses: false, animations: new Set(), signs: new Set(), loads: false, beganBare: false };
 
 const GRACE_MS = 25; // for the next step of something that goes by timers
 
@@ -152,6 +152,6 @@ export async function ready(ms) {
   const bare = isBare();
   action.timed = action.bare = bare && document.scripts.length > 0 && (scripted || action.timer > 4);
   // One that shows its content is not held up for the timers of its start, which most pages set.
-  Object.assign(action, { drawn: !bare, loads: true, signs: new Set() });
+  Object.assign(action, { drawn: !bare, loads: true, beganBare: bare, signs: new Set() });
   return true;
 }

@@ -25,7 +25,7 @@ export function sightOf(el, style, display) {
   if (el === el.ownerDocument.body || el === el.ownerDocument.documentElement) return 'shown';
   const box = el.getBoundingClientRect();
   if (!box.width && !box.height && !el.getClientRects().length) return 'shown'; // It is not laid out yet.
-  if (clips && (box.width <= 1 || box.height <= 1) && !elementsIn(el).some(escapesClipping)) return 'collapsed';
+  if (clips && (box.width <= 1 || box.height <= 1) && !holdsEscaping(el, style.position === 'static', 4)) return 'collapsed';
   if (isLifted && clipsAll(style)) return 'collapsed';
   if (isLifted && isSlidAway(el, style, box)) return 'offscreen';
   return isLifted && Math.min(box.right + scrollX, box.bottom + scrollY) < -900 && !isScrolledAway(el) ? 'offscreen' : 'shown';
@@ -47,7 +47,16 @@ function isSlidAway(el, style, box) {
   return isBeside && style.position === 'fixed' && !el.offsetParent && !isScrolledAway(el);
 }
 
-const escapesClipping = (/** @type {Element} */ child) => getComputedStyle(child).position === 'fixed';
+/** Whether something in an element is placed by what is around that, and so is not clipped. @param {Element} el @param {boolean} isStatic @param {number} depth @returns {boolean} */
+function holdsEscaping(el, isStatic, depth) {
+  return elementsIn(el).slice(0, 20).some((child) => {
+    const { position } = getComputedStyle(child);
+    if (position === 'fixed') return true;
+    const { height } = child.getBoundingClientRect();
+    if (position === 'absolute') return isStatic && height > 1;
+    return depth > 1 && height === 0 && holdsEscaping(child, isStatic && position === 'static', depth - 1);
+  });
+}
 
 /** Whether it is far from the view only because a pane around it has been scrolled. @param {Element} el */
 function isScrolledAway(el) {

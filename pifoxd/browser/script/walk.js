@@ -12,6 +12,7 @@ import { inOrderSeen } from './order.js';
 import { pictureOf } from './pixels.js';
 import { LEAVES, roleAt, STYLED_INPUTS, withinListed, withinPlain, withinRegion, withinSight } from './place.js';
 import { portionOfCode, portionOfEditable, portionOfPane, portionOfSet } from './portion.js';
+import { noteIfTool } from './redrawn.js';
 import { FIELDS, isPermalink, isSecret, kindOf } from './roles.js';
 import { isStruck, ordinalOf, pseudoText, raisedMark } from './styled_text.js';
 import { clip, squeeze, words } from './text.js';
@@ -169,6 +170,7 @@ export class Walk {
     const box = (host || shape).getBoundingClientRect();
     if (role === 'iframe' && (box.width < 5 || box.height < 5)) return null;
     const item = describe(el, role);
+    if (role === 'img' && at.inControl && Math.max(box.width, box.height) <= SMALLEST_PICTURE) return null;
     if (role === 'img' && !item.name) {
       if (el.hasAttribute('alt') || at.inControl || Math.min(box.width, box.height * 2) < SMALLEST_PICTURE || box.height * box.width < 2000) return null;
       Object.assign(item, { acts: true, hint: hintOf(el) });
@@ -184,6 +186,7 @@ export class Walk {
     else if (host && kindOf(el) === 'proxy') this.coverEditor(item, el, host);
     else if (SETS.has(role)) this.notePortion(item, portionOfSet(el));
     if (item.acts && role !== 'row') {
+      noteIfTool(el);
       const key = `${role} ${item.name} ${item.hint}`;
       if (!this.twins.has(key)) this.twins.set(key, []);
       this.twins.get(key)?.push([item, el]);
@@ -201,7 +204,7 @@ export class Walk {
 
   /** @param {any} item @param {import('./portion.js').Portion | null} portion */
   notePortion(item, portion) {
-    if (!portion) return;
+    if (!portion || ![portion.first, portion.last, portion.total].every(Number.isSafeInteger)) return;
     Object.assign(item, { portion, acts: true });
     this.portions++;
   }

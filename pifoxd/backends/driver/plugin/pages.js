@@ -57,12 +57,17 @@ export function track(page, leases, closedAlone, keeper) {
   leases.add(lease);
   keeper?.storage.watch(page);
 
+  // Chromium never reports the end of a shared worker's script. Unlike a page's own, it has no loader.
+  const workers = new Set();
+  inner(page).delegate._mainFrameSession?._client.on('Network.requestWillBeSent', (/** @type {any} */ { loaderId, type, request }) => {
+    if (!loaderId && type === 'Script') workers.add(request.url);
+  });
   page.on('request', (request) =>
     emit('request', {
       id: keep(request),
       url: request.url().slice(0, 8192),
       method: request.method(),
-      kind: request.resourceType(),
+      kind: workers.delete(request.url()) ? 'worker' : request.resourceType(),
       main: request.isNavigationRequest() && request.frame() === page.mainFrame(),
     }),
   );
