@@ -19,6 +19,7 @@ _TELEMETRY = re.compile(
 
 EventName = Literal[
     "request", "response", "finished", "reached", "navigated", "console", "dialog", "popup", "download",
+    "asked", "answered",  # a WebSocket's frame was sent, or came
     "dismissed",  # a dialog was dismissed for the sake of other tabs
     "isolated",  # a script had to run apart from the page's variables
     "closed",  # by the page itself, or by us
@@ -48,6 +49,7 @@ class Mark(NamedTuple):
     commits: int
     openings: int
     polls: frozenset[str]
+    frames_sent: int
 
 
 class Activity(Changes):
@@ -61,6 +63,8 @@ class Activity(Changes):
         self.dialog: Event | None = None
         self.commits = 0
         self.openings = 0  # popups and downloads
+        self.frames_sent = 0
+        self.is_unanswered = False  # No frame has come since the last one was sent.
         self.ended: Literal["closed", "lost"] | None = None
 
     @property
@@ -82,6 +86,9 @@ class Activity(Changes):
             request.done, request.error = True, event.error
         elif name == "navigated":
             self._navigated(event.url)
+        elif name in ("asked", "answered"):
+            self.is_unanswered = name == "asked"
+            self.frames_sent += name == "asked"
         elif name == "console":
             self.console.append(event)
         elif name == "dialog" and event.kind != "alert":
@@ -98,11 +105,13 @@ class Activity(Changes):
         polls = frozenset(
             _endpoint(request) for request in self.requests.values() if not (request.done or request.status)
         )
-        return Mark(next(reversed(self.requests), 0), self.commits, self.openings, polls)
+        return Mark(next(reversed(self.requests), 0), self.commits, self.openings, polls, self.frames_sent)
 
     def made(self, since: Mark) -> list[Event]:
         return [
-            request for request in self.requests.values() if request.id > since.request and not request.main
+            request
+            for request in self.requests.values()
+            if request.id > since.request and not request.main and request.url.startswith("http")
         ]
 
     def awaited(self, since: Mark, *, eager: bool = True) -> list[Event]:

@@ -17,6 +17,7 @@ from pifoxd.tabs.tab import Tab
 
 TIMER_SECONDS = 0.55  # The page has set a timer, whose delay cannot be read.
 MESSAGE_SECONDS = 0.15  # for a worker, a socket or a database to answer
+SOCKET_SECONDS = 0.25  # of stillness, once the action has sent something over a WebSocket
 EMPTY_SECONDS = 4  # after the last sign of life in a page that has drawn nothing
 LONGEST_EMPTY_SECONDS = 12
 STAGE_SHARE = 0.25  # of the time that an application has taken to start, for which it must then be still
@@ -33,6 +34,7 @@ class Action:
     shows: Shows = "changes"
     # Whether a page usually answers it: `surely`, `by_timer` only if it has set one, or `no`.
     answered: Literal["surely", "by_timer", "no"] = "no"
+    uploads: bool = False
     typed: list[Key] = field(default_factory=list)
     late: list[str] = field(default_factory=list)  # rows that had changed before it
     began: float = field(default_factory=trio.current_time)
@@ -63,8 +65,13 @@ async def look_after(tab: Tab, page: Page, action: Action) -> Look:
             deadline = min(lively_at + stillness, max(2 * began - action.began, began + 1))
         elif look.news and not look.news.shows_effect(action.typed[-1] if action.typed else None):
             deadline = effect_deadline
+        elif action.uploads and all(one.method == "GET" for one in page.activity.made(action.mark)):
+            deadline = began + TIMER_SECONDS  # A page prepares a file before it sends it.
         else:
-            return look
+            deadline = began
+        if not is_new and action.answered != "no" and page.activity.frames_sent > action.mark.frames_sent:
+            stillness = SOCKET_SECONDS * (2 if page.activity.is_unanswered else 1)
+            deadline = max(deadline, min(lively_at + stillness, began + loading.REQUEST_SECONDS))
         if (left := deadline - trio.current_time()) <= 0:
             return look
         is_lively = await _await_sign(tab, page, action, min(SLICE_MS, left * 1000))
@@ -88,7 +95,7 @@ async def _await_sign(tab: Tab, page: Page, action: Action, ms: float) -> bool:
         has_changed = await page.script(bool, "awaitEffect", ms)
     is_asking = any(request.id not in tab.open_requests for request in activity.awaited(action.mark))
     if not (has_changed or is_asking or activity.leaving or activity.commits > mark.commits):
-        return False
+        return activity.frames_sent > mark.frames_sent
     since = mark._replace(request=action.mark.request, polls=action.mark.polls) if is_asking else mark
     await loading.settle(page, since, acted=False, eager=True)
     tab.open_requests.update(request.id for request in activity.awaited(since))

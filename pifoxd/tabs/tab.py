@@ -52,6 +52,7 @@ class Tab:
         self._all_downloads = all_downloads
         self.told_url = ""  # the address that the agent last saw
         self.edited = False  # holds typed input that was not submitted
+        self.copying_until = 0.0  # Before this time, a form may lack what was typed into its editor.
         self.may_hang = False  # a call was cut off, so the page may hang
         self.alert_untold = False  # An alert has closed since the last result.
         self.guarded: Frame | None = None  # where a guard may still be armed

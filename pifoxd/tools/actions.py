@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Literal
 
+import trio
 from msgspec import Meta
 
 from pifoxd.browser import loading
@@ -110,14 +111,14 @@ async def _run(call: Call, plan: list[Step], shows: Shows) -> Reply[PageInfo]:
                 # So that the agent can go on without another look.
                 error.view, _ = await report.changes(call.tab, page, action)
             raise error from None
-    action.answered = _how_answered(plan[-1], context)
+    action.answered, action.uploads = _how_answered(plan[-1], context), plan[-1].action == "upload"
     return Reply(*await report.changes(call.tab, page, action, [wording.summary(call.outcomes)]))
 
 
 def _how_answered(last: Step, context: Context) -> Literal["surely", "by_timer", "no"]:
     if last.action == "press":
         return "surely" if steps.key_name(last.text or "").endswith("Enter") else "by_timer"
-    if last.action in ("click", "double_click", "right_click", "drag", "accept"):
+    if last.action in ("click", "double_click", "right_click", "drag", "accept", "upload"):
         return "surely"
     return (
         "by_timer"
@@ -137,6 +138,10 @@ async def _run_step(context: Context, step: Step) -> Outcome:
         pressed = await context.optional_element_of(step) if step.action == "click" else None
         await readback.verify(context, pressed)
         context.entries.clear()
+    if step.action == "click" or (
+        step.action == "press" and steps.key_name(step.text or "").endswith("Enter")
+    ):
+        await trio.sleep_until(context.tab.copying_until)
     outcome = await _STEPS[step.action](context, step)
     if step.action != "type":
         context.typed_into = None

@@ -120,7 +120,7 @@ def test_gitea_comment_then_edit_by_the_menu(visit, gitea, repository):
     gitea.api(f"/repos{repository}/issues", title="Slow", body="It is slow")
     agent = in_gitea(visit, gitea, f"{repository}/issues/1")
     agent.do(("type", '"Leave a comment"', "Seen here too"), ("click", 'button "Comment"'))
-    agent.click("kebab")
+    agent.click('hint "context-dropdown"')
     agent.click('menuitem "Edit"')
     agent.do(("type", '= "It is slow"', "It is very slow"), ("click", 'button "Save"'))
     assert "It is very slow" in agent.last
@@ -152,9 +152,8 @@ def test_gitea_read_a_pull_request_and_merge_it(visit, gitea, repository):
     gitea.api(f"{api}/contents", files=[change], new_branch="mend")
     gitea.api(f"{api}/pulls", head="mend", base="main", title="Mend")
     agent = in_gitea(visit, gitea, f"{repository}/pulls/1/files")
-    rows = [" ".join(line.strip().replace("    ", "→").split()) for line in agent.last.split("\n")]
-    assert any("- | →if not items:" in row or "- |→ if not items:" in row for row in rows)
-    assert any("+" in row and "if items == []:" in row for row in rows)
+    assert '- |     if not items:"' in agent.last
+    assert '+ |     if items == []:"' in agent.last
     agent.click('link "Conversation')
     agent.click('button "Create merge commit"')
     agent.click('button "Create merge commit"')
@@ -187,7 +186,7 @@ def test_wagtail_add_a_user(visit, wagtail):
         *passwords,
         ("click", 'tab "Roles"'),
     )
-    agent.do(("check", '"Editors"'), ("click", 'button "Add user"'))
+    agent.do(("check", '"Editors"'), ("click", 'button "Create"'))
     assert wagtail.ask(f"[group.name for group in User.objects.get(username='{name}').groups.all()]") == [
         "Editors"
     ]
@@ -251,7 +250,7 @@ def test_jupyter_run_a_cell_and_save_the_notebook(lab):
     agent, folder = lab()
     source = "for n in range(2):\n    print(n * 21 + 21)"
     agent.click('in "Notebook"')
-    agent.do(("type", 'textbox "Code Cell', source), ("press", None, "Shift+Enter"))
+    agent.do(("type", 'hint "cm-content', source), ("press", None, "Shift+Enter"))
     agent.press("Control+s")
     agent.click('button "Rename')
     cell = json.loads((folder / "Untitled.ipynb").read_text())["cells"][0]

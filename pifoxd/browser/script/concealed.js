@@ -22,6 +22,7 @@ export function isConcealed(el) {
   const [style, box] = [getComputedStyle(el), el.getBoundingClientRect()];
   if (Math.min(box.width, box.height) <= 2 || isClippedAway(el) || isClippedAway(parentOf(el))) return true;
   if (style.opacity === '0' && (style.pointerEvents === 'none' || Number(style.zIndex) < 0)) return true;
+  if (el.editContext && Number(style.zIndex) < 0) return true;
   // An editor keeps its input at the caret, one line high, for the sake of input methods.
   const isUnseen = style.opacity === '0' || style.color === 'rgba(0, 0, 0, 0)';
   return el.localName === 'textarea' && isUnseen && box.height < 30 && style.position === 'absolute';

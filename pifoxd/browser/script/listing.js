@@ -36,6 +36,8 @@ export class Listing {
     this.items = [];
     /** @type {Run | null} */
     this.run = null;
+    /** @type {any[]} */
+    this.asides = [];
     /** Where the last text ended. @type {{ box: DOMRect, style: CSSStyleDeclaration } | null} */
     this.lineEnd = null;
     /** What goes before the next text of the run. */
@@ -59,8 +61,9 @@ export class Listing {
     return { depth, away, old: old || undefined, furniture: furniture || undefined };
   }
 
-  /** @param {any} item */
-  add(item) {
+  /** @param {any} item @param {boolean} isAside it does not break the line that it is in, but follows that */
+  add(item, isAside = false) {
+    if (isAside && this.run) return void this.asides.push(item);
     this.endRun();
     this.prefix = '';
     this.items.push(item);
@@ -90,6 +93,11 @@ export class Listing {
   }
 
   endRun() {
+    this.listRun();
+    if (this.asides.length) this.items.push(...this.asides.splice(0));
+  }
+
+  listRun() {
     const { run } = this;
     this.run = null;
     this.separator = '';
@@ -129,7 +137,7 @@ export class Listing {
   factsOf({ first, style }, name, box) {
     const piece = first.nodeType === 3 ? undefined : this.drawnBy.has(first) ? -2 : -1;
     if (piece) this.drawnBy.add(first);
-    const code = (name.length < 8 && !/[\p{L}\p{N}]/u.test(name) && isMonospace(style)) || undefined;
+    const code = (name.length < 8 && /^[^\p{L}\p{N}|]+$/u.test(name) && isMonospace(style)) || undefined;
     return { piece, code, top: this.withTops ? box.top : undefined };
   }
 }

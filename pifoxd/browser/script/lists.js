@@ -110,8 +110,15 @@ function optionsIn(list) {
     if (found.length) return found;
   }
   const rows = shown.filter((el) => el.offsetWidth > list.offsetWidth / 2 && getComputedStyle(el).display !== 'inline' && hasSize(el) && squeeze(el.textContent));
+  const pressed = shown.filter((el) => el !== list && el.matches('a[href],button,label') && hasSize(el) && el.offsetWidth > list.offsetWidth / 2);
+  if (pressed.length > 1 || (pressed.length && rows.every((row) => holds(row, pressed[0]) || holds(pressed[0], row)))) return pressed;
+  // An option may have a line of description under its label.
+  const runs = Map.groupBy(rows.filter((row) => row !== list), parentOf);
+  const isEven = (/** @type {any[]} */ run) => run.every((row) => row.localName === run[0].localName && row.classList[0] === run[0].classList[0]);
+  const hasLines = (/** @type {any} */ row) => (runs.get(row)?.length ?? 0) > 1 && !isEven(runs.get(row) ?? []) && row.offsetHeight < 80;
   const outer = new Set(rows.map(parentOf));
-  return rows.filter((el) => !outer.has(el));
+  const options = rows.filter((el) => (!outer.has(el) || hasLines(el)) && el !== list);
+  return options.filter((el) => !options.some((other) => other !== el && hasLines(other) && holds(other, el)));
 }
 
 const labelOf = (/** @type {any} */ el) => squeeze(el.innerText) || nameOf(el, 'option');
@@ -216,9 +223,15 @@ function removerOf(piece) {
     const isIcon = (/** @type {any} */ el) => el.matches('button,[role=button],svg,i,a') || /^[×✕✖]$/.test(squeeze(el.textContent));
     const icons = allIn(chip).filter((el) => !holds(el, piece) && isIcon(el) && isShown(el));
     const outermost = icons.findLast((el) => !icons.some((other) => other !== el && holds(other, el)));
-    if (outermost) return identify(outermost);
+    if (outermost && isBoxed(chip, piece)) return identify(outermost);
   }
   return 0;
+}
+
+/** A chip has a ground or a border of its own, unlike a caption with an icon. @param {Element} chip @param {Text} piece */
+function isBoxed(chip, piece) {
+  const around = [parentOf(piece), chip, parentOf(chip)].filter((el) => el && !holds(el, watch.control));
+  return around.map((el) => getComputedStyle(el)).some((style) => style.backgroundColor !== 'rgba(0, 0, 0, 0)' || style.borderTopWidth !== '0px');
 }
 
 export const blurFocus = () => focused()?.blur();

@@ -75,7 +75,7 @@ export class Walk {
     const isBlock = isLine && !outer.flat;
     if (isBlock && tag === 'br' && this.onlyText && !listing.run) listing.add({ id: 0, role: 'text', name: '' });
     if (isBlock) listing.endRun();
-    else if (isCell) listing.startCell(el.previousElementSibling?.hasChildNodes() === false && !el.previousElementSibling.hasAttribute('role'));
+    else if (isCell) listing.startCell(!listing.run && isBlank(el.previousElementSibling));
     else if (display !== 'inline' || isLine) listing.addSpace();
 
     const isPane = isBlock && tag !== 'body' && tag !== 'html';
@@ -92,7 +92,7 @@ export class Walk {
     const portions = this.portions;
     if (role === 'scrollable') listing.reach = { top: Infinity, bottom: -Infinity };
     this.visitContent(el, style, display, item ? withinListed(el, item, at) : this.onlyText ? at : withinPlain(el, at));
-    if (isBlock || role) listing.endRun();
+    if (isBlock || (role && !(at.flat && at.unseen))) listing.endRun();
     else if (display !== 'inline') listing.addSpace();
     if (role === 'scrollable' && portions === this.portions && !el.closest('[aria-rowcount]')) this.notePortion(item, portionOfPane(el, listing.reach));
     if (role === 'scrollable') listing.reach = reach;
@@ -176,7 +176,7 @@ export class Walk {
       Object.assign(item, { acts: true, hint: hintOf(el) });
     }
     if ((item.acts || role === 'img') && takesNoRoom(el, item, box, style)) return null;
-    this.listing.add(Object.assign(item, this.listing.placeOf(box, at)));
+    this.listing.add(Object.assign(item, this.listing.placeOf(box, at)), at.flat && at.unseen);
     if (role === 'scrollable') Object.assign(item, { acts: true, hint: item.name ? '' : hintOf(el) });
     if (role === 'iframe' && el.loading === 'lazy' && item.away) item.state = 'unloaded';
     if (role === 'link') item.url = el.href?.baseVal ?? el.href;
@@ -221,6 +221,9 @@ export class Walk {
     return true;
   }
 }
+
+/** @param {Element | null} cell */
+const isBlank = (cell) => Boolean(cell && !cell.textContent?.trim() && !cell.querySelector('input,button,a,img,select,[role]'));
 
 /** @param {any} el @param {{ name: string }} item @param {DOMRect} box @param {CSSStyleDeclaration} style */
 function takesNoRoom(el, item, box, style) {

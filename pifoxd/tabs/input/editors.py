@@ -9,6 +9,8 @@ from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple
 
+import trio
+
 from pifoxd.browser.errors import DialogOpen, DocumentGone
 from pifoxd.snapshot import render
 from pifoxd.tabs.aim import Kind
@@ -17,6 +19,7 @@ from pifoxd.tabs.input.job import Job, Mode
 from pifoxd.tabs.input.sameness import Verdict
 
 MOST_KEYS = 300
+COPY_SECONDS = 0.6  # An editor may copy its text to its form only once the typing has paused.
 
 
 class Way(Enum):
@@ -37,6 +40,7 @@ async def fill(job: Job) -> None:
         await _replace(job)
     else:
         await _add(job)
+    job.context.tab.copying_until = trio.current_time() + COPY_SECONDS
 
 
 async def copy_all(job: Job) -> str | None:

@@ -92,6 +92,7 @@ class _Choice:
         self._context, self._control, self._outcome = context, control, outcome
         self._labels: list[str] = []
         self._marked: set[str] = set()  # seen as chosen in the list itself
+        self._short: dict[str, str] = {}
         self._stuck: list[str] = []  # not wanted, and still marked after a click
 
     async def make(self, wanted: list[str], *, only: bool) -> None:
@@ -108,9 +109,13 @@ class _Choice:
         self._conclude(before, await self._shown(), only=only)
 
     async def _shown(self) -> _Shown | None:
-        return await self._context.page.script_or_none(
+        shown = await self._context.page.script_or_none(
             _Shown, "chosenState", frame=self._control.frame.number
         )
+        labels = {short: label for label, short in self._short.items()}
+        for piece in shown.pieces if shown else ():
+            piece.text = labels.get(piece.text, piece.text)
+        return shown
 
     async def _is_shown(self) -> bool:
         shown = await self._shown()
@@ -122,6 +127,8 @@ class _Choice:
             return text  # Some lists leave out what is chosen.
         for _ in range(TRIES):
             option = await self.list.find(text)
+            if text in option.aliases:  # The control may show it without its line of description.
+                self._short[option.label] = text
             is_listed = shown and (
                 shown.has(option.label) or (option.marked and shown.has(option.label, in_a_row=True))
             )
@@ -207,7 +214,9 @@ class _Choice:
         elif missing and self._shows_another(shown):
             raise readback.mismatch(outcome.target, wanted, str(shown))
         elif str(shown) and sorted(str(shown).split(", ")) != sorted(wanted.split(", ")):
-            outcome.holds = str(shown)
+            outcome.holds = ", ".join(
+                filter(None, [*(self._short.get(one, one) for one in shown.labels), shown.text])
+            )
 
     def _shows_another(self, shown: _Shown) -> bool:
         """Whether it shows nothing, or an option of its list that was not asked for, or only some that were."""

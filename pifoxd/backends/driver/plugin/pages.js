@@ -83,6 +83,13 @@ export function track(page, leases, closedAlone, keeper) {
   page.on('requestfailed', (request) =>
     emit('finished', { id: numbers.get(request) ?? 0, error: request.failure()?.errorText || 'failed' }),
   );
+  const toldAt = { asked: 0, answered: 0 };
+  const tellOfFrame = (/** @type {'asked' | 'answered'} */ event) => {
+    if (Date.now() - toldAt[event] < 10) return;
+    toldAt[event] = Date.now();
+    emit(event);
+  };
+  page.on('websocket', (socket) => socket.on('framesent', () => tellOfFrame('asked')).on('framereceived', () => tellOfFrame('answered')));
   page.on('framenavigated', (frame) => frame === page.mainFrame() && emit('navigated', { url: frame.url() }));
   page.on('console', (message) => emit('console', { kind: message.type(), text: message.text().slice(0, 2000) }));
   page.on('pageerror', (error) => emit('console', { kind: 'exception', text: String(error).slice(0, 2000) }));
