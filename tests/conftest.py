@@ -73,10 +73,9 @@ def pytest_generate_tests(metafunc):
 
 def pytest_terminal_summary(terminalreporter):
     for report in terminalreporter.getreports(""):
-        for calls, size in (
-            value for name, value in report.user_properties if name == "job" and report.when == "teardown"
-        ):
-            terminalreporter.write_line(f"{report.head_line}: {calls} calls, {size:,} bytes")
+        for name, value in report.user_properties:
+            if name == "figure" and report.when == "teardown":
+                terminalreporter.write_line(f"{report.head_line}: {value}")
     terminalreporter.write_line(
         f"Camoufox: {CAMOUFOX}" if CAMOUFOX else f"Camoufox's cases were left out, as {NO_CAMOUFOX}."
     )

@@ -184,7 +184,8 @@ class View:
             if sign := plan.signs.get(at):
                 line = lines[at]
                 old = found.diff.old(at) if line.key in shown else None
-                rows.append(self._changed_row(sign, line, old, old_refs.get(at, ""), line.key in echoes))
+                row = self._changed_row(sign, line, old, old_refs.get(at, ""), line.key in echoes)
+                rows.append(f"{row} moved" if sign == "~" and at in found.diff.moved else row)
         self._known = lines
         self._shown = shown | {lines[at].key for at, sign in plan.signs.items() if sign != "."}
         has_portion = any(lines[at].portion and sign == "+" for at, sign in plan.signs.items())

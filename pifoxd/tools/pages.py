@@ -153,8 +153,14 @@ async def snapshot(call: Call, args: Snapshot) -> Reply[PageInfo]:
     except DialogOpen:
         return Reply(*report.without_view(tab, page))
     lines = outline(spelt_out(seen.items, part.id) if isinstance(part, Item) else seen.items)
-    if args.selector and isinstance(part, Part) and part.start not in lines.places:
-        raise ToolError("not_actionable", "The element of `selector` is hidden; open what holds it first.")
+    if (
+        args.selector
+        and isinstance(part, Part)
+        and not (part.start in lines.places and view.within(lines, part))
+    ):
+        raise ToolError(
+            "not_actionable", "The element of `selector` is hidden or empty; open what holds it first."
+        )
     if args.query and (unread := sum(line.role == "iframe" and bool(line.state) for line in lines.lines)):
         limits = f"{observe.MAX_SEARCHED_FRAMES} frames in {observe.LOOK_SECONDS} s"
         tab.notes.append(f"Not searched: {counted(unread, 'frame')}, unloaded or past the limit of {limits}.")

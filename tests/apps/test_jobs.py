@@ -8,42 +8,13 @@ import pytest
 from PIL import Image
 
 from tests.apps.agent import Agent
-from tests.apps.applications import PASSWORD, USER, CodeServer, Gitea, Jupyter, Wagtail
+from tests.apps.applications import PASSWORD, USER
 from tests.rig import wait_for
 
 pytestmark = pytest.mark.apps
 CODE = 'def total(items):\n    if not items:\n        return [\n            0,\n        ]\n\n    return sum(items)  # "é"\n'
 LONG = "".join(f"value_{n} = {n}\n" for n in range(1, 601))
 NUMBERS = count(1)
-
-
-def running(kind):
-    application = kind()
-    try:
-        application.start()
-        yield application
-    finally:
-        application.close()
-
-
-@pytest.fixture(scope="module")
-def gitea():
-    yield from running(Gitea)
-
-
-@pytest.fixture(scope="module")
-def wagtail():
-    yield from running(Wagtail)
-
-
-@pytest.fixture(scope="module")
-def jupyter():
-    yield from running(Jupyter)
-
-
-@pytest.fixture(scope="module")
-def code_server():
-    yield from running(CodeServer)
 
 
 @pytest.fixture
@@ -63,7 +34,7 @@ def visit(client, record_property):
 
     yield start
     results = [text for agent in agents for text in agent.results]
-    record_property("job", (len(results), sum(len(text.encode()) for text in results)))
+    record_property("figure", f"{len(results)} calls, {sum(len(text.encode()) for text in results):,} bytes")
     print(*results, sep="\n\n")
 
 

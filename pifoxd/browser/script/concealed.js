@@ -21,7 +21,7 @@ export function isConcealed(el) {
   if (!el.checkVisibility({ visibilityProperty: true, checkVisibilityCSS: true })) return false;
   const [style, box] = [getComputedStyle(el), el.getBoundingClientRect()];
   if (Math.min(box.width, box.height) <= 2 || isClippedAway(el) || isClippedAway(parentOf(el))) return true;
-  if (style.opacity === '0' && (style.pointerEvents === 'none' || Number(style.zIndex) < 0)) return true;
+  if (style.opacity === '0' && (style.pointerEvents === 'none' || Number(style.zIndex) < 0 || isFarOff(box))) return true;
   if (el.editContext && Number(style.zIndex) < 0) return true;
   // An editor keeps its input at the caret, one line high, for the sake of input methods.
   const isUnseen = style.opacity === '0' || style.color === 'rgba(0, 0, 0, 0)';
@@ -36,7 +36,7 @@ export function hostOf(el) {
     const { width, height } = host.getBoundingClientRect();
     if (width >= 4 && height >= 4 && !isClippedAway(host)) {
       if (host.matches('body,form')) return null;
-      if (isFarOff(el.getBoundingClientRect()) && getComputedStyle(host).cursor !== 'text') return null;
+      if (isFarOff(el.getBoundingClientRect()) && getComputedStyle(host).cursor !== 'text' && el.role !== 'combobox') return null;
       return el.matches('textarea,[role=textbox]:not(input)') || height <= LARGEST_FIELD ? host : null;
     }
     if (Math.max(width, height) > 4 && isClippedAway(host)) return null; // a folded panel
@@ -52,13 +52,13 @@ export function drawnFor(select) {
   if (select.localName !== 'select' || (select.checkVisibility() && !isConcealed(select))) return null;
   const beside = [select.nextElementSibling, select.previousElementSibling].filter((el) => el && !el.querySelector('select'));
   const boxes = beside.map((el) => (el.matches('[role=combobox]') ? el : el.querySelector('[role=combobox]')));
-  return boxes.find((box) => box?.checkVisibility()) ?? null;
+  return [select.closest('[role=combobox]'), ...boxes].find((box) => box?.checkVisibility()) ?? null;
 }
 
 /** The select that a drawn combobox stands for. @param {any} el */
 export function selectBehind(el) {
   for (let up = el, hops = 0; up && hops < 4; up = up.parentElement, hops++) {
-    const select = [up.previousElementSibling, up.nextElementSibling].find((other) => other && drawnFor(other) === el);
+    const select = [up.previousElementSibling, up.nextElementSibling, el.querySelector('select')].find((other) => other && drawnFor(other) === el);
     if (select) return select;
   }
   return null;

@@ -68,7 +68,7 @@ function isRepeated(el) {
 /** What names the row that a control is in: its text up to the first words. What follows those may be a status. @param {any} el */
 export function rowOf(el) {
   if (el.matches('tr,[role=row]')) return leadOf(contextOf(null, el));
-  let row = el.parentElement?.closest(`${ROWS},[role=toolbar],[role=menu],[role=tree],nav`);
+  let row = parentOf(el)?.closest(`${ROWS},[role=toolbar],[role=menu],[role=tree],nav`);
   if (row && !row.matches(ROWS)) return [];
   for (let up = el.parentElement, hops = 0; !row && up && hops < 2; up = up.parentElement, hops++) if (isRepeated(up)) row = up;
   return leadOf(row ? contextOf(el, row) : []);

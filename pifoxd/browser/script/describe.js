@@ -60,6 +60,7 @@ export function valueIn(el, role) {
   if (!FIELDS.has(role) && role !== 'progressbar') return '';
   if (role === 'textbox' && (el.isContentEditable || isProxy(el))) return kindOf(el) === 'terminal' ? '' : editorText(el).replaceAll('\xa0', ' ').trimEnd();
   if (role === 'combobox' && el.localName === 'input' && !el.value) return drawnValue(el);
+  if (role === 'combobox' && el.contains(selectBehind(el))) return valueIn(selectBehind(el), role);
   if (role === 'slider' && el.ariaValueText && el.ariaValueText !== el.value) return el.ariaValueText;
   if (/^(input|textarea|progress|meter)$/.test(el.localName)) return String(el.value);
   return el.getAttribute('aria-valuetext') ?? el.getAttribute('aria-valuenow') ?? el.innerText?.trim() ?? '';

@@ -204,7 +204,7 @@ export function chosenState() {
   if (!control.isConnected) return null;
   const lists = watch.known.filter((list) => list !== control);
   const pieces = isList(control) ? [] : piecesIn(control).filter((piece) => !lists.some((list) => holds(list, piece)));
-  const behind = selectBehind(control);
+  const behind = selectBehind(control.closest('[role=combobox]') ?? control);
   return {
     text: control.localName === 'input' ? control.value : '',
     pieces: pieces.map((piece) => ({ text: squeeze(piece.data), remover: removerOf(piece) })),

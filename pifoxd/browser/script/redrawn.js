@@ -1,5 +1,6 @@
 // An element that the page replaces at once with an exact copy is the same element to a person, and keeps its number.
 import { passOn } from './nodes.js';
+import { parentOf } from './tree.js';
 
 const LARGEST = 3000; // elements
 
@@ -45,7 +46,7 @@ const labelOfTool = (el) => `${el.localName} ${el.getAttribute('role')} ${el.get
 
 /** @param {Element} el a control that is being listed */
 export function noteIfTool(el) {
-  const bar = tools.size < LARGEST && el.parentElement?.closest('[role=toolbar],[role=menubar]');
+  const bar = tools.size < LARGEST && parentOf(el)?.closest('[role=toolbar],[role=menubar]');
   if (bar && (el.matches('[aria-label],[title]') || el.textContent?.trim())) tools.set(el, bar);
 }
 

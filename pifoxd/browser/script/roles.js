@@ -135,7 +135,7 @@ function takesFocusInTurn(el) {
 function isNamedIcon(el) {
   if (!el.hasAttribute('title') || el.textContent.trim() || el.localName === 'img' || el.querySelector('a,button,input,img')) return false;
   const { width, height } = el.getBoundingClientRect();
-  const holder = el.parentElement?.closest('a[href],button,[role=button],[role=tab],[role=treeitem],[role=option],li');
+  const holder = parentOf(el)?.closest('a[href],button,[role=button],[role=tab],[role=treeitem],[role=option],li');
   return Math.min(width, height) >= 8 && Math.max(width, height) <= 40 && Boolean(holder?.matches('[role=tab],[role=treeitem],[role=option],li'));
 }
 

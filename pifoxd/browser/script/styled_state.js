@@ -13,8 +13,14 @@ export function styledState(el) {
   const member = parent?.localName === 'li' && parent.firstElementChild === el ? parent : el;
   if (member !== el && member.matches(DECLARED)) return '';
   const word = STATE_WORD.exec(`${el.getAttribute('class') ?? ''} ${member.getAttribute('class') ?? ''}`)?.[1];
-  if (word) return word.toLowerCase();
+  if (word && (word.toLowerCase() !== 'active' || hasIdlePeer(member))) return word.toLowerCase();
   return member.parentElement && oddOneOut(member.parentElement) === member ? 'highlighted' : '';
+}
+
+/** `active` is also the name of a style for while a button is pressed, which all of its kind have. @param {Element} member */
+function hasIdlePeer(member) {
+  const peers = [member.previousElementSibling, member.nextElementSibling].filter((peer) => peer?.localName === member.localName);
+  return peers.some((peer) => ![peer, peer?.firstElementChild].some((one) => /active/i.test(one?.getAttribute('class') ?? '')));
 }
 
 /** The one of several like children that is drawn apart from the rest. @param {Element} parent */

@@ -12,14 +12,26 @@ const nextSibling = getter(Node, 'nextSibling');
 const children = getter(Element, 'children');
 const shadowRoot = getter(Element, 'shadowRoot');
 
+const parentElement = getter(Node, 'parentElement');
+const ASKED = 'nodeType textContent parentElement matches closest contains getAttribute hasAttribute querySelector getBoundingClientRect'.split(' ');
+
+/** A form whose fields hide what every element is asked for. Its content counts as its parent's. @param {any} el */
+const isUnaskable = (el) => el instanceof HTMLFormElement && ASKED.some((name) => Object.hasOwn(el, name));
+
 /** @param {any} el @returns {any} the parent as it is drawn, across slots and shadow roots */
-export const parentOf = (el) => el.assignedSlot ?? el.parentElement ?? el.parentNode?.host;
+export function parentOf(el) {
+  const parent = el.assignedSlot ?? el.parentElement ?? el.parentNode?.host;
+  return isUnaskable(parent) ? parentElement.call(parent) : parent;
+}
 
 /** @param {any} el @returns {any[]} */
 export function childrenOf(el) {
   const found = el.localName === 'slot' ? el.assignedNodes() : [];
   if (found.length) return found;
-  for (let child = firstChild.call(shadowRoot.call(el) ?? el); child; child = nextSibling.call(child)) found.push(child);
+  for (let child = firstChild.call(shadowRoot.call(el) ?? el); child; child = nextSibling.call(child)) {
+    if (!isUnaskable(child)) found.push(child);
+    else if (getComputedStyle(child).display !== 'none') found.push(...childrenOf(child));
+  }
   return found;
 }
 

@@ -19,6 +19,7 @@ from pifoxd.tabs.input.job import Job, Mode
 from pifoxd.tabs.input.sameness import Verdict
 
 MOST_KEYS = 300
+SELECTION_SECONDS = 0.13  # An editor may take note of the selection only ten times a second.
 COPY_SECONDS = 0.6  # An editor may copy its text to its form only once the typing has paused.
 
 
@@ -26,6 +27,7 @@ class Way(Enum):
     KEYS = auto()
     INSERT = auto()  # as an input method does
     PASTE = auto()
+    PASTE_LATER = auto()
     PASTE_MARKUP = auto()  # Some editors drop blank lines from plain text.
     LINES = auto()  # for an element that is only editable, with no editor behind it
 
@@ -69,20 +71,30 @@ def _ways(job: Job) -> list[Way]:
     first = [Way.KEYS] if job.by_keys and is_line else []
     if job.facts.kind is not Kind.EDITOR:
         return [*first, Way.PASTE, Way.INSERT]
+    # Only a replacement can be done over.
+    pastes = [Way.PASTE, Way.PASTE_LATER] if job.mode is Mode.REPLACE else [Way.PASTE_LATER]
     if is_line and not job.page.capabilities.inserts_text:
-        # A script's insertion could change what is drawn, unknown to the editor's own model.
-        return [*first, Way.PASTE, Way.INSERT, Way.PASTE_MARKUP]
+        return [*first, *pastes, Way.INSERT, Way.PASTE_MARKUP]
     if is_line:
-        return [*first, Way.INSERT, Way.PASTE, Way.PASTE_MARKUP]
-    return [Way.PASTE, Way.PASTE_MARKUP, Way.LINES, *([Way.INSERT] if job.text.count("\n") < 200 else [])]
+        return [*first, Way.INSERT, *pastes, Way.PASTE_MARKUP]
+    return [*pastes, Way.PASTE_MARKUP, Way.LINES, *([Way.INSERT] if job.text.count("\n") < 200 else [])]
+
+
+def _is_worth_trying(job: Job, way: Way, *, takes_paste: bool) -> bool:
+    """An editor that takes a paste has a model, and a script's edit would change only what is drawn."""
+    is_by_script = way is Way.LINES or (way is Way.INSERT and not job.page.capabilities.inserts_text)
+    if is_by_script and job.facts.kind is Kind.EDITOR:
+        return not takes_paste
+    return takes_paste or way is not Way.PASTE_LATER
 
 
 async def _replace(job: Job) -> None:
     nearly: Way | None = None
-    reading = None
+    reading, takes_paste = None, False
     for way in _ways(job) if job.text else [Way.KEYS]:
-        if not await _enter(job, way):
+        if not (_is_worth_trying(job, way, takes_paste=takes_paste) and await _enter(job, way)):
             continue
+        takes_paste = takes_paste or way is Way.PASTE
         reading = await _read(job, job.text)
         if not reading:
             break
@@ -139,6 +151,8 @@ async def _enter(job: Job, way: Way) -> bool:
         async with guard as (point, _):
             if job.mode is not Mode.AT_CARET:
                 await _select(job, only_end=job.mode is Mode.APPEND)
+            if way is Way.PASTE_LATER:
+                await trio.sleep(SELECTION_SECONDS)
             if not job.text:
                 await page.press("Backspace" if await _holds_text(job) else "Shift")
             elif way is Way.KEYS:

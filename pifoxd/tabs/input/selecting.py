@@ -99,6 +99,8 @@ class _Choice:
         before = await self._shown()
         for text in wanted:
             self._labels.append(await self._set(text))
+        if before and [before.text] == self._labels and not str(await self._shown()):
+            await self._set(wanted[0])  # A click on its chosen option has emptied it.
         if only:
             await self._unset_others()
         if not await self._is_shown():
@@ -125,6 +127,8 @@ class _Choice:
         """Gives the option's label."""
         if (shown := await self._shown()) and shown.has(text):
             return text  # Some lists leave out what is chosen.
+        if shown and shown.text == text and "readonly" in self._control.state:
+            return text
         for _ in range(TRIES):
             option = await self.list.find(text)
             if text in option.aliases:  # The control may show it without its line of description.
