@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
@@ -138,10 +139,8 @@ class Judge:
     def open_widget(self, url):
         """As it is once its first control has been clicked."""
         tab = Tab(self.client, url)
-        try:
+        with suppress(ToolFailed):
             tab.call("click", ref=re.search(r"\[(e\d+)\]", tab.text)[1])
-        except ToolFailed:
-            pass
         self.look_at(tab)
 
 

@@ -115,7 +115,8 @@ def test_a_running_download_is_named(open_page, site):
         ),
         ("<button onclick=\"this.style.background = 'red'\">Do</button>", "style"),
         (
-            "<style>svg{visibility:hidden} .is-checked svg{visibility:visible}</style><a href=# onclick=\"this.className = 'is-checked';"
+            "<style>svg{visibility:hidden} .is-checked svg{visibility:visible}</style>"
+            "<a href=# onclick=\"this.className = 'is-checked';"
             "return false\"><svg class=check width=14 height=14><path d='M1 7l4 4 8-9'/></svg> Do</a>",
             "checked",
         ),

@@ -105,7 +105,8 @@ def test_a_stack_trace_is_its_message_and_place(open_page):
 VIRTUAL = """<div id=pane style='height:200px;overflow:auto'><div id=rows style='height:6000px;position:relative'></div></div>
 <script>(pane.onscroll = () => { const first = Math.floor(pane.scrollTop / 20); rows.innerHTML = '';
 for (let n = first; n < Math.min(first + 12, 300); n++)
-  rows.innerHTML += `<div style="position:absolute;top:${n * 20}px;height:20px">Order ${n % 7 ? n : 'void'}</div>` })()</script>"""
+  rows.innerHTML += `<div style="position:absolute;top:${n * 20}px;height:20px">Order ${n % 7 ? n : 'void'}</div>`
+})()</script>"""
 
 
 def test_a_virtual_list_says_which_part_is_drawn_and_read_gives_all(open_page):
