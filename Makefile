@@ -1,7 +1,7 @@
-# Needs Python 3.11 or later and make. Everything else is installed on demand: Debian's
+# Needs Python 3.14 and make. Everything else is installed on demand: Debian's
 # packages with apt-get, and the rest into .venv, .cache and tests/lint/node_modules.
 
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 WORKERS ?= 3
 export PIFOX_CACHE ?= $(CURDIR)/.cache/pifox
 
@@ -60,7 +60,7 @@ setup: .venv/.dev
 	$(WITH_NODE) node --version
 
 .venv/bin/pip:
-	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("PiFox needs Python 3.11 or later: run make PYTHON=python3.11")'
+	$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("PiFox needs Python 3.14 or later")'
 	$(PYTHON) -c 'import ensurepip' 2>/dev/null || .ci/packages python3-venv
 	$(PYTHON) -m venv .venv
 

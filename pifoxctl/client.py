@@ -1,7 +1,5 @@
 """The Python client: one session of the shared browser."""
 
-from __future__ import annotations
-
 import _thread
 import os
 
@@ -105,7 +103,7 @@ class Client:
             # Only this first try names our version, which makes an older, idle daemon leave.
             version = {"version": __version__} if self._start else {}
             connection, attached = attach(self.socket, self._identity | version)
-        except (NotRunning, Disconnected):
+        except NotRunning, Disconnected:
             if not self._start:
                 raise NotRunning from None
             from pifoxctl.launch import launch
@@ -128,7 +126,7 @@ def identity(
     try:
         folder = os.path.abspath(cwd or "")
         folder.encode()
-    except (FileNotFoundError, UnicodeEncodeError):
+    except FileNotFoundError, UnicodeEncodeError:
         folder = None  # Deleted, or not nameable in JSON. Only relative paths need it.
     # The daemon may have been started from a shell with another default profile.
     profile = profile or env.get("PIFOX_USER_ID", "").strip()

@@ -1,7 +1,5 @@
 """One connection to the daemon: lines of JSON-RPC on a Unix socket."""
 
-from __future__ import annotations
-
 import _socket  # `socket` wraps this module, and would add half an interpreter's start-up.
 import json
 import os
@@ -58,7 +56,7 @@ class Connection:
             # In a shared folder, anyone could listen here and read what is typed.
             if os.stat(path).st_uid != os.geteuid():
                 raise PermissionError("it belongs to another user")
-        except (FileNotFoundError, ConnectionRefusedError):
+        except FileNotFoundError, ConnectionRefusedError:
             self.close()
             raise NotRunning from None
         except OSError as error:

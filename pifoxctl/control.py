@@ -1,7 +1,5 @@
 """Requests about the daemon itself. They join no session, and work across versions."""
 
-from __future__ import annotations
-
 import os
 
 from pifoxctl import settings
@@ -26,5 +24,5 @@ def ask(method: str) -> Json | None:
     """The running daemon's answer, or None if there is none. Starts nothing."""
     try:
         return request(method)
-    except (NotRunning, Disconnected):
+    except NotRunning, Disconnected:
         return None

@@ -6,8 +6,6 @@ PifoxError        a request failed, or the daemon cannot be reached or started
   Disconnected    the daemon went away before it answered
 """
 
-from __future__ import annotations
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any

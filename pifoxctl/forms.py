@@ -1,7 +1,5 @@
 """Short forms: how the words of a command become a tool's arguments."""
 
-from __future__ import annotations
-
 import sys
 
 from pifoxctl.arguments import UsageError, number

@@ -20,7 +20,7 @@ def halt(socket: str, patience: float = PATIENCE) -> bool:
         # The number may be a dead daemon's, and now another program's.
         if not any(file.path == str(lock) for file in daemon.open_files()):
             return False
-    except (OSError, ValueError, psutil.Error):
+    except OSError, ValueError, psutil.Error:
         return False
     with suppress(psutil.NoSuchProcess):
         for end in (daemon.terminate, daemon.kill):

@@ -7,17 +7,15 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping
-from typing import TypeVar
 
 from pifoxctl import settings
 from pifoxctl.connection import PATIENCE
 from pifoxctl.errors import Disconnected, NotRunning, PifoxError
 
-T = TypeVar("T")
 LOCK_HELD = 3
 
 
-def launch(path: str, env: Mapping[str, str], greet: Callable[[], T], *, on_demand: bool = True) -> T:
+def launch[T](path: str, env: Mapping[str, str], greet: Callable[[], T], *, on_demand: bool = True) -> T:
     """Try `greet` until it reaches a daemon, and start one whenever nothing listens."""
     command = [sys.executable, "-P", "-m", "pifoxd", *(["--on-demand"] if on_demand else [])]
     if path != settings.socket_path(env):
@@ -46,7 +44,7 @@ def launch(path: str, env: Mapping[str, str], greet: Callable[[], T], *, on_dema
                 code = daemon.returncode
                 try:
                     return greet()
-                except (NotRunning, Disconnected):
+                except NotRunning, Disconnected:
                     pass
                 if code in (0, LOCK_HELD):
                     time.sleep(0.1)  # The lock's holder is on its way in or out.

@@ -3,8 +3,6 @@
 They resolve as in `pifoxd.config`, which takes too long to import.
 """
 
-from __future__ import annotations
-
 import os
 
 from pifoxctl.errors import PifoxError

@@ -1,7 +1,5 @@
 """All that the command line prints. Pages write much of it, so no control code gets through."""
 
-from __future__ import annotations
-
 import sys
 
 TYPE_CHECKING = False
@@ -40,7 +38,7 @@ def one_line(text: str) -> str:
 
 def table(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows)
 
 
 class Progress:

@@ -3,8 +3,6 @@
 `pifoxctl tools` lists the tools. Images are saved to private files, whose paths are printed.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 

@@ -22,7 +22,7 @@ def run(argv: list[str]) -> int:
         try:
             pid = _pid()
             said = f"The daemon is already running (pid {pid})."
-        except (NotRunning, Disconnected):
+        except NotRunning, Disconnected:
             from pifoxctl.launch import launch
 
             pid = launch(path, os.environ, _pid, on_demand="on-demand" in given)

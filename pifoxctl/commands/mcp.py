@@ -3,8 +3,6 @@
 The tabs close when the host leaves, unless --session names a session to keep them in.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import sys
@@ -75,7 +73,7 @@ class Bridge:
         path = settings.socket_path(os.environ)
         try:
             connection, attached = attach(path, self._params | {"version": __version__})
-        except (NotRunning, Disconnected):
+        except NotRunning, Disconnected:
             _start_daemon()
             connection, attached = attach(path, self._params)
         self._params["previous"] = attached["session"]
@@ -122,7 +120,7 @@ class Bridge:
 def _messages(line: bytes) -> list[Json]:
     try:
         parsed = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return []  # The daemon says what is wrong with it.
     return [
         message for message in (parsed if isinstance(parsed, list) else [parsed]) if isinstance(message, dict)

@@ -3,8 +3,6 @@
 --watch shows it again every second; with --json, one line each time.
 """
 
-from __future__ import annotations
-
 import sys
 import time
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import msgspec
 import trio
@@ -17,7 +17,6 @@ from pifoxd.common import framing
 from pifoxd.common.listeners import Listeners
 from pifoxd.policy.rules import Rules
 
-T = TypeVar("T")
 HUNG_SECONDS = 3
 MAX_BODY = 32 << 20
 
@@ -38,7 +37,7 @@ class _Refetched(msgspec.Struct):
 
 
 class Page(ABC):
-    def __init__(self, browser: "Browser") -> None:
+    def __init__(self, browser: Browser) -> None:
         self.browser = browser
         self.activity = Activity()
         self.host_guard = HostGuard(browser.rules)
@@ -55,7 +54,7 @@ class Page(ABC):
         self.activity.record(name, event)
         return self.events.tell(name, event)
 
-    def offer_popup(self, popup: "Page") -> None:
+    def offer_popup(self, popup: Page) -> None:
         """Hands a popup to those who listen for one, or closes it."""
         if self.popups and not (self.activity.ended or popup.activity.ended):
             self.popups.tell(popup)
@@ -73,13 +72,13 @@ class Page(ABC):
             self.abandon()
         self.host_guard.check()
 
-    async def script(self, kind: type[T], name: str, *args: object, frame: int = 0) -> T:
+    async def script[T](self, kind: type[T], name: str, *args: object, frame: int = 0) -> T:
         """Calls a function that `script/main.js` lists."""
         answer = await self.run_script(frame, scripts.arguments((name, *args)))
         await self.check_hosts()
         return framing.decode(answer, kind)
 
-    async def script_or_none(self, kind: type[T], name: str, *args: object, frame: int = 0) -> T | None:
+    async def script_or_none[T](self, kind: type[T], name: str, *args: object, frame: int = 0) -> T | None:
         """The same, for a function that may answer null."""
         return await self.script(cast(type[T], kind | None), name, *args, frame=frame)
 
@@ -87,7 +86,7 @@ class Page(ABC):
         """The same, for a function that has no answer."""
         await self.script(type(None), name, *args, frame=frame)
 
-    async def task(self, kind: type[T], name: str, *args: object, own_world: bool = True) -> T:
+    async def task[T](self, kind: type[T], name: str, *args: object, own_world: bool = True) -> T:
         """Runs `script/tasks/NAME.js`, which answers with JSON text."""
         answer = await self.evaluate(scripts.call(name, *args), own_world=own_world)
         await self.check_hosts()
@@ -107,7 +106,7 @@ class Page(ABC):
                 await self.script(str, "disarm")
             except DialogOpen:
                 pass
-            except (DocumentGone, BrowserRefused):
+            except DocumentGone, BrowserRefused:
                 return await self.activity.until(lambda: not self.activity.leaving, 1)
             return True
         return False

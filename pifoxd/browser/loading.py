@@ -58,7 +58,7 @@ async def load(page: Page, url: str) -> list[str]:
     except trio.TooSlowError:
         message = f"{address(url)} did not answer within {FIRST_BYTE_SECONDS} s; try again later."
         raise ToolError("timeout", message) from None
-    except (DialogOpen, DocumentGone):
+    except DialogOpen, DocumentGone:
         pass
     except BrowserRefused as error:
         await page.check_hosts()
@@ -128,7 +128,7 @@ async def settle(
                 break
             elif not await _no_longer_busy(page, frame, deadline):
                 return Settled(landed, [STILL_BUSY])
-    except (DialogOpen, trio.TooSlowError):
+    except DialogOpen, trio.TooSlowError:
         pass  # The report will tell of the dialog, or that the page hangs.
     return Settled(landed, [])
 

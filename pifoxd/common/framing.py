@@ -1,11 +1,8 @@
 """Lines and JSON as they cross a pipe, for the socket, the driver and the child's log. No I/O."""
 
 import re
-from typing import TypeVar
 
 import msgspec
-
-T = TypeVar("T")
 
 _ESCAPES = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 
@@ -36,7 +33,7 @@ class Lines:
         return lines
 
 
-def decode(data: bytes | str, kind: type[T]) -> T:
+def decode[T](data: bytes | str, kind: type[T]) -> T:
     """JSON from JavaScript, whose strings may hold half an emoji. Each such half becomes U+FFFD."""
     try:
         return msgspec.json.decode(data, type=kind)

@@ -31,7 +31,7 @@ def host_name(text: str) -> str | None:
         name = (text if text.isascii() else _punycode(text)).lower().removesuffix(".")
         if _NUMERIC.fullmatch(name):
             return socket.inet_ntoa(socket.inet_aton(name))
-    except (UnicodeError, OSError):
+    except UnicodeError, OSError:
         return None
     return name if len(name) <= 253 and _NAME.fullmatch(name) else None
 

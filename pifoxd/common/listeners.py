@@ -1,12 +1,9 @@
 """Several parties hearing of one thing."""
 
 from collections.abc import Callable
-from typing import Generic, ParamSpec
-
-P = ParamSpec("P")
 
 
-class Listeners(Generic[P]):
+class Listeners[**P]:
     def __init__(self) -> None:
         self._listeners: list[Callable[P, None]] = []
 

@@ -30,6 +30,6 @@ async def resolve(host: str) -> list[str]:
         return ["127.0.0.1", "::1"]
     try:
         found = await trio.socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         return []
     return list(dict.fromkeys(str(one[4][0]) for one in found))

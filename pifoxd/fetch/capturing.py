@@ -71,7 +71,7 @@ async def drawn(page: Page, mark: Mark) -> bool:
         await dismiss_dialog(page)
         try:
             now = await page.task(_Pending, "pending")
-        except (DialogOpen, DocumentGone):
+        except DialogOpen, DocumentGone:
             await loading.settle(page, activity.mark(), acted=False)
             now = _Pending(waiting=True, size=0)
             busy_at = trio.current_time()
@@ -121,7 +121,7 @@ async def text(page: Page, seen: Capture, *, declared: bool) -> str:
             return (await body(page)).decode("utf-8-sig", "replace")
         # A browser takes undeclared UTF-8 for Latin-1, and Chromium keeps only what it made of it.
         return seen.text if declared else (await page.refetch(_document(page))).decode("utf-8-sig")
-    except (BrowserRefused, UnicodeDecodeError):
+    except BrowserRefused, UnicodeDecodeError:
         if not seen.text:
             raise
         return seen.text

@@ -4,7 +4,6 @@ import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import msgspec
 import trio
@@ -12,7 +11,6 @@ import trio
 from pifoxd.common.errors import ToolError
 from pifoxd.fetch.jobs import Read, Reply, Scrape
 
-T = TypeVar("T")
 MAX_WORKERS = 4
 IDLE_SECONDS = 20
 PATIENCE_SECONDS = 0.1  # Most jobs end sooner than a new worker could start.
@@ -40,7 +38,7 @@ class Pool:
         if not self.size:
             self._grow()
 
-    async def run(self, job: Read | Scrape, kind: type[T]) -> T:
+    async def run[T](self, job: Read | Scrape, kind: type[T]) -> T:
         order = _Order(msgspec.json.encode(job) + b"\n")
         try:
             while True:

@@ -213,7 +213,7 @@ def _seconds(given: Any) -> float:
     """Unix seconds, or -1 for a session cookie. The unit is told by size, as the ranges in use are far apart."""
     try:
         value = float(given or 0)
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         value = math.nan
     if math.isnan(value):
         raise _Bad("an expiry that is not a number")

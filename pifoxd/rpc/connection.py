@@ -127,7 +127,7 @@ class Connection:
                 for start in range(0, len(data), 1 << 20):
                     with trio.fail_after(SEND_SECONDS):
                         await self._stream.send_all(view[start : start + (1 << 20)])
-        except (trio.BrokenResourceError, trio.TooSlowError):
+        except trio.BrokenResourceError, trio.TooSlowError:
             self._scope.cancel()
         finally:
             self._unsent -= len(data)

@@ -1,7 +1,7 @@
 """Finds the handler of a request, and checks its parameters."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -9,7 +9,6 @@ from pifoxd.rpc.messages import INVALID_PARAMS, NO_SUCH_METHOD, Request, RpcErro
 from pifoxd.rpc.peer import Peer
 
 Handler = Callable[..., Awaitable[object]]
-H = TypeVar("H", bound=Handler)
 _NAMES: dict[Handler, tuple[str, ...]] = {}
 
 
@@ -17,7 +16,7 @@ class NoParams(msgspec.Struct):
     pass
 
 
-def method(*names: str) -> Callable[[H], H]:
+def method[H: Handler](*names: str) -> Callable[[H], H]:
     """Declares `async def handler(self, peer: Peer, params: SomeStruct)` as the handler of these methods."""
 
     def declare(handler: H) -> H:

@@ -37,7 +37,7 @@ def read(home: Path, session: str) -> Saved | None:
             return saved
     except OSError:
         return None
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+    except msgspec.DecodeError, UnicodeDecodeError, RecursionError:
         pass
     # Damaged, or from a later release: neither is ours to overwrite.
     with suppress(OSError):

@@ -10,7 +10,7 @@ Key = tuple[str, int, int]  # document, node, piece of a long text
 
 class Frame(NamedTuple):
     number: int = 0
-    parent: "Frame | None" = None
+    parent: Frame | None = None
     owner: int = 0  # the iframe element in the parent
 
 

@@ -55,7 +55,7 @@ async def find(
 
 @asynccontextmanager
 async def _use(
-    rest: "Rest", pid: int | None, settings: Settings, nursery: trio.Nursery
+    rest: Rest, pid: int | None, settings: Settings, nursery: trio.Nursery
 ) -> AsyncIterator[Server]:
     from pifoxd.backends.stock.browser import Stock
 

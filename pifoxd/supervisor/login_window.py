@@ -52,7 +52,7 @@ async def sign_in(
                     await _wait_for_person(page, url, say, done)
                     with suppress(PageLost, BrowserRefused):
                         await server.browser.save_logins(profile, [])
-            except (PageLost, BrowserRefused):
+            except PageLost, BrowserRefused:
                 failure = ToolError("unavailable", "The window did not open; run `pifoxctl doctor`.")
             except ToolError as error:
                 failure = error

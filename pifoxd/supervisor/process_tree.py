@@ -52,7 +52,7 @@ class Tree(msgspec.Struct):
                 server = psutil.Process(pid)
                 if not self._owns(server) or server.status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE):
                     return
-            except (psutil.Error, OSError):
+            except psutil.Error, OSError:
                 return
             time.sleep(0.02)
 

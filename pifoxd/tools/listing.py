@@ -1,7 +1,7 @@
 """What the tools that give a list share: a filter, a budget, and a way to go on."""
 
 from collections.abc import Iterable
-from typing import Annotated, Generic, NamedTuple, TypeVar
+from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
@@ -9,7 +9,6 @@ from pifoxd.common.errors import ToolError
 from pifoxd.common.quote import fence
 from pifoxd.tools.registry import TabArgs
 
-T = TypeVar("T")
 BYTES = 8_000
 Query = Annotated[str, Meta(max_length=1000, description="Only entries with all these words")]
 Offset = Annotated[int, Meta(ge=0, description="Entries to skip")]
@@ -20,14 +19,14 @@ class ListArgs(TabArgs):
     offset: Offset = 0
 
 
-class Listing(NamedTuple, Generic[T]):
+class Listing[T](NamedTuple):
     text: str
     entries: list[T]
     total: int
     next_offset: int | None
 
 
-def listing(
+def listing[T](
     what: str, rows: Iterable[tuple[str, T]], query: str, offset: int, room: int = BYTES
 ) -> Listing[T]:
     """Each row is a line, masked already so that a query cannot probe for a secret, and its data."""

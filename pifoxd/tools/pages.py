@@ -139,8 +139,8 @@ async def _part(call: Call, page: Page, args: Snapshot) -> Item | Part | None:
 
 @tool("camofox_snapshot", "read")
 async def snapshot(call: Call, args: Snapshot) -> Reply[PageInfo]:
-    """Show a tab as text, one element a line, with a screenshot. Dialogs and what is in view come first; the
-    rest appears as parts to expand. Actions already report what changed, so this is seldom needed after one."""
+    """Show a tab as text, one element a line, with a screenshot. What is in view comes first; the
+    rest is parts to expand. Seldom needed after an action, which reports what changed."""
     page = await call.page()
     tab, view = call.tab, call.tab.view
     whole = bool(args.ref or args.selector or args.query or args.offset)
@@ -181,7 +181,7 @@ async def snapshot(call: Call, args: Snapshot) -> Reply[PageInfo]:
                 tab.notes.append(
                     f"The screenshot is cut at {pictures.MAX_SIDE} px; camofox_screenshot gives all of it."
                 )
-        except (trio.TooSlowError, DialogOpen, DocumentGone, BrowserRefused):
+        except trio.TooSlowError, DialogOpen, DocumentGone, BrowserRefused:
             tab.notes.append("The screenshot failed.")
     return Reply(*report.with_view(tab, page, (), seen, show, report.SNAPSHOT_BYTES), images)
 
@@ -205,7 +205,7 @@ async def close_tab(call: Call, args: CloseTab) -> Reply[Closed]:
 
 @tool("camofox_list_tabs", "read")
 async def list_tabs(call: Call, args: Args) -> Reply[TabList]:
-    """List this session's tabs."""
+    """List this session's tabs. A tabId may also be a part of a title or URL."""
     await call.tabs.read_titles()
     lines = [
         call.tabs.describe(tab) if tab.live else f"{call.tabs.describe(tab)} (reopens when used)"

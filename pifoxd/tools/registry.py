@@ -5,7 +5,7 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta
@@ -13,9 +13,6 @@ from msgspec import Meta
 from pifoxd.common.config import suggest
 from pifoxd.common.errors import ToolError
 from pifoxd.tools.schema import flat
-
-R = TypeVar("R")
-H = TypeVar("H", bound=Callable[..., Awaitable[Any]])
 
 DEFAULT = "default"
 # `local` never needs the browser, and is not activity. `read` is safe to repeat. `move` changes what the
@@ -33,13 +30,11 @@ class Args(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=T
 class TabArgs(Args):
     """A tool that takes these runs in its turn among the calls on that tab."""
 
-    tab_id: Annotated[
-        str | None, Meta(description="Id, or part of the title or URL; optional with one tab")
-    ] = None
+    tab_id: Annotated[str | None, Meta(description="Optional with one tab")] = None
 
 
 @dataclass
-class Reply(Generic[R]):
+class Reply[R]:
     text: str
     data: R
     images: Sequence[tuple[str, bytes]] = ()  # each with its media type
@@ -114,7 +109,7 @@ GROUPS: dict[str, str] = {}  # what each group beyond the default is for, in a f
 _fields = functools.cache(msgspec.structs.fields)
 
 
-def tool(
+def tool[H: Callable[..., Awaitable[Any]]](
     name: str, effect: Effect, *, group: str = DEFAULT, deadline: float = 30, page_text: PageText = "quoted"
 ) -> Callable[[H], H]:
     """Declares `async def handler(call: Call, args: SomeArgs) -> Reply[SomeResult]`; its docstring describes it."""

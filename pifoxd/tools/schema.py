@@ -9,6 +9,7 @@ _DROPPED = {
     "title",
     "additionalProperties",
     "minimum",
+    "exclusiveMinimum",
     "maximum",
     "minLength",
     "maxLength",

@@ -25,7 +25,7 @@ def arrows(handle, distance):
 @task
 def login_user(agent):
     words = agent.read(r'username "(.*)" and the password "(.*)"')
-    agent.do(*map(fill, agent.all("textbox"), words), click(agent.one("button", "Login")))
+    agent.do(*map(fill, agent.all("textbox"), words, strict=False), click(agent.one("button", "Login")))
 
 
 @task
@@ -118,7 +118,7 @@ def click_dialog_2(agent):
 @task
 def login_user_popup(agent):
     words = agent.read(r'username "(.*)" and the password "(.*)"')
-    steps = [*map(fill, agent.all("textbox"), words), click(agent.one("button", "OK"))]
+    steps = [*map(fill, agent.all("textbox"), words, strict=False), click(agent.one("button", "OK"))]
     try:
         agent.do(*steps)
     except ToolFailed:

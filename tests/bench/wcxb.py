@@ -5,7 +5,7 @@
     python tests/bench/wcxb.py WCXB --split test           # test: the shipped model, which was trained on dev
     python tests/bench/wcxb.py WCXB --speed --sample 200   # times only, with the shipped model
 
-It needs Node 22 on PATH, and exits with 1 if a target is missed.
+It needs Node 26 on PATH, and exits with 1 if a target is missed.
 """
 
 import argparse

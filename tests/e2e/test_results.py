@@ -206,16 +206,16 @@ def test_drag_and_file_chooser(open_page, tmp_path, fails):
 def test_text_stays_text(open_page, fails):
     tab = open_page(
         "<form onsubmit='sent = true; return false'><input id=line value=old><textarea id=area></textarea></form>"
-        '<div contenteditable id=rich onkeydown="if (event.key.length == 1) model += event.key">old</div>'
+        '<div contenteditable id=rich onkeydown="if (event.key.length == 1 && !event.ctrlKey) model += event.key">old</div>'
         "<script>let sent = false, model = ''</script>"
     )
     odd = "a\"'`${x}\\ \u2028 😀\n\tb"
     tab.call("type", selector="#area", text=odd)
-    with fails("mismatch", "it takes one line"):
+    with fails("invalid_arguments", "takes one line"):
         tab.call("type", selector="#line", text="one\ntwo")
     tab.act({"action": "type", "selector": "#rich", "text": "Hi there", "keys": True})
-    assert tab.js("[area.value, line.value.length >= 6, sent, model, rich.textContent]") == [
-        odd, True, False, "Hi there", "Hi there",
+    assert tab.js("[area.value, line.value, sent, model, rich.textContent]") == [
+        odd, "old", False, "Hi there", "Hi there",
     ]  # fmt: skip
     tab.call("type", selector="#line", text="", pressEnter=True)
     assert tab.js("[line.value, sent]") == ["", True]

@@ -84,7 +84,7 @@ def program(path, body):
     return path
 
 
-def fake_node(folder, version="22.15.0"):
+def fake_node(folder, version="26.1.0"):
     return program(folder / "node", f'echo "v{version} $0"')
 
 
@@ -228,22 +228,22 @@ async def test_finds_the_newest_node_of_a_version_manager(settings, tmp_path, mo
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("NVM_DIR", raising=False)
     monkeypatch.setenv("PATH", str(fake_node(tmp_path / "old", "20.20.2").parent))
-    for version in ("22.9.0", "22.16.0", "22.100.0", "23.1.0"):
+    for version in ("25.9.0", "26.9.0", "26.100.0", "26.16.0"):
         fake_node(tmp_path / f".nvm/versions/node/v{version}/bin", version)
     install = await ensure(settings(NODE=""), ignore)
-    assert install.node == tmp_path / ".nvm/versions/node/v22.100.0/bin/node"
+    assert install.node == tmp_path / ".nvm/versions/node/v26.100.0/bin/node"
     assert install.env["PATH"].startswith(f"{install.node.parent}:")
 
 
 def _fits(node):
     version = subprocess.check_output([node, "-p", "process.versions.node"], text=True)
-    return pins.node_fits(tuple(map(int, version.split("."))))
+    return int(version.partition(".")[0]) >= pins.NODE
 
 
 async def test_a_replaced_node_is_checked_again(settings, tmp_path):
     await ensure(settings(), ignore)
     fake_node(tmp_path / "bin", "20.1.0")
-    with pytest.raises(ToolError, match=r"PIFOX_NODE .* not Node 22\.15 or later"):
+    with pytest.raises(ToolError, match=r"PIFOX_NODE .* not Node 26 or later"):
         await ensure(settings(), ignore)
 
 

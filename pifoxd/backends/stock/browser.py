@@ -44,7 +44,7 @@ TOUCH_SECONDS = 60
 class Profile:
     """What our pages of one `userId` share."""
 
-    def __init__(self, browser: "Stock", name: str) -> None:
+    def __init__(self, browser: Stock, name: str) -> None:
         self.name = name
         self.rest_api, self.changes = browser.rest_api, browser.changes
         self.pages: list[StockPage] = []  # until the server has closed them

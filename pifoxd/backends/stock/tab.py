@@ -11,7 +11,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 from urllib.parse import quote
 
 import msgspec
@@ -25,7 +25,6 @@ from pifoxd.browser.interface import Browser, Page
 from pifoxd.common import framing
 from pifoxd.common.changes import Changes
 
-T = TypeVar("T")
 POLL_MS = 50  # how long one request waits for a script
 RECENT_SECONDS = 2.5  # how long after input a popup or download is looked for closely
 MAX_DOWNLOAD = 100 << 20
@@ -138,7 +137,7 @@ class StockTab(Page):
             raise
         return await (exchange() if stay else self.detached(exchange))
 
-    async def detached(self, work: Callable[[], Awaitable[T]]) -> T:
+    async def detached[T](self, work: Callable[[], Awaitable[T]]) -> T:
         results: list[T] = []
         errors: list[Exception] = []
 

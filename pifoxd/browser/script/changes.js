@@ -68,7 +68,7 @@ const observer = new MutationObserver((records) => {
       touched.add(el);
       for (const added of addedNodes) if (added.nodeType === 1 && touched.size < MOST) touched.add(added);
     }
-    page.changedSinceLook ||= couldShow(record);
+    page.changedSinceLook ||= Boolean(couldShow(record));
     if (!page.acting) noteNoise(el, now);
     else if (!noisy.has(el)) {
       if (page.changes > before || couldShow(record)) page.changes++;

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import httpx
 
 Recency = Literal["day", "week", "month", "year"]
-Pages = AsyncGenerator[list[Hit], None]
+Pages = AsyncGenerator[list[Hit]]
 MAX_BYTES = 8 << 20
 _LOOPBACK = re.compile(r"(.*\.)?localhost|127(\.\d+){3}|::1")
 
@@ -58,7 +58,7 @@ def check(status: int) -> None:
         raise Failure(f"refused the search (HTTP {status}).")
 
 
-async def request(method: str, url: str, **options: Any) -> tuple["httpx.Response", str]:
+async def request(method: str, url: str, **options: Any) -> tuple[httpx.Response, str]:
     """The response and its text. It follows no redirect, which could take the query or a token elsewhere."""
     import httpx  # Only now: a daemon that drives its own server has no other use for it.
 

@@ -34,7 +34,7 @@ def _pi_web() -> _PiWeb:
     try:
         with Path(PI_WEB_FILE).expanduser().open(encoding="utf-8-sig") as file:
             return msgspec.json.decode(file.read(MAX_FILE).strip() or "{}", type=_PiWeb)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return _PiWeb()
     except UnicodeDecodeError:
         raise ToolError("search_failed", f"{PI_WEB_FILE} is not UTF-8 text. Save it as UTF-8.") from None

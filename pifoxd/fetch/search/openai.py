@@ -64,7 +64,7 @@ async def pages(search: Search) -> Pages:
         raise Failure("rejected the key; check OPENAI_API_KEY.")
     try:
         answer = msgspec.json.decode(text, type=_Answer)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         answer = _Answer()
     if answer.error and answer.error.code == "insufficient_quota":
         raise Failure("says that the key's quota is used up; check its billing.")

@@ -49,7 +49,7 @@ async def pages(search: Search) -> Pages:
         check(status)
         try:
             answer = msgspec.json.decode(text, type=_Answer)
-        except (msgspec.DecodeError, RecursionError):
+        except msgspec.DecodeError, RecursionError:
             raise unrecognised("reply") from None
         if not answer.results and answer.unresponsive_engines:
             down = ", ".join(": ".join(map(str, engine)) for engine in answer.unresponsive_engines)

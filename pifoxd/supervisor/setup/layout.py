@@ -91,12 +91,12 @@ class Job(msgspec.Struct, kw_only=True):
         try:
             known = msgspec.json.decode(self.node_record.read_bytes(), type=KnownNode)
             return Path(known.path) if known.stamp == self.node_stamp(known.path) else None
-        except (OSError, msgspec.DecodeError):
+        except OSError, msgspec.DecodeError:
             return None
 
     def node_stamp(self, path: str) -> str:
         # The setting may be a link or a shim that comes to mean another Node.
-        return f"{_stamp(path)} {_stamp(self.node or path)}"
+        return f"{pins.NODE} {_stamp(path)} {_stamp(self.node or path)}"
 
 
 def plan(settings: Settings, *, force: bool = False) -> Job:

@@ -41,7 +41,7 @@ def choose(job: Job) -> Path:
         node = _probe(job.node)
         if not node:
             raise SetupError(
-                f"PIFOX_NODE is {job.node}, which is not Node {pins.NODE_NEEDED} or later. "
+                f"PIFOX_NODE is {job.node}, which is not Node {pins.NODE} or later. "
                 "Unset it and run `pifoxctl setup`."
             )
     else:
@@ -92,10 +92,10 @@ def _probe(program: str) -> Path | None:
     try:
         command = [program, "-p", "process.version + ' ' + process.execPath"]
         output = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20).stdout
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return None
     version, _, path = os.fsdecode(output).strip().partition(" ")
-    return Path(path) if pins.node_fits(_numbers(version)) and os.path.isfile(path) else None
+    return Path(path) if _numbers(version) >= (pins.NODE,) and os.path.isfile(path) else None
 
 
 def _numbers(text: str) -> tuple[int, ...]:
@@ -103,13 +103,13 @@ def _numbers(text: str) -> tuple[int, ...]:
 
 
 def _managed(job: Job) -> Path:
-    part = Part(os.path.join(job.cache, f"node-{pins.NODE_NEEDED.partition('.')[0]}"), "bin/node")
+    part = Part(os.path.join(job.cache, f"node-{pins.NODE}"), "bin/node")
     install("Node", part, lambda folder: asyncio.run(_from_conda_forge(folder)), force=job.force)
     if node := _probe(os.path.join(part.folder, part.main)):
         return node
     raise SetupError(
         f"The Node in {part.folder} does not run. Run `pifoxctl setup --force`, or install "
-        f"Node {pins.NODE_NEEDED} or later yourself."
+        f"Node {pins.NODE} or later yourself."
     )
 
 
@@ -121,7 +121,7 @@ async def _from_conda_forge(folder: Path) -> None:
     try:
         records = await rattler.solve(
             ["conda-forge"],
-            [pins.NODE_SPEC],
+            [f"nodejs {pins.NODE}.*"],
             gateway=rattler.Gateway(cache_dir=packages),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
@@ -129,6 +129,6 @@ async def _from_conda_forge(folder: Path) -> None:
     except Exception as error:  # rattler's errors have no common base.
         raise SetupError(
             f"Node could not be installed from conda-forge ({' '.join(str(error).split())[:300]}). Check the "
-            f"network or install Node {pins.NODE_NEEDED} or later yourself, then run `pifoxctl setup`."
+            f"network or install Node {pins.NODE} or later yourself, then run `pifoxctl setup`."
         ) from error
     shutil.rmtree(packages)

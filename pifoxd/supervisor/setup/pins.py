@@ -1,13 +1,6 @@
 """The versions that fit together. camofox's own are in `camofox/package-lock.json`."""
 
-# `module.registerHooks` came with 22.15 and 23.5, and better-sqlite3 crashes Node 20.
-NODE_NEEDED = "22.15"
-NODE_SPEC = "nodejs >=22.15,<23"
-
-
-def node_fits(version: tuple[int, ...]) -> bool:
-    return (22, 15) <= version < (23,) or version >= (23, 5)
-
+NODE = 26  # or later
 
 # The 156 builds dropped properties that the pinned camoufox-js sets.
 CAMOUFOX = "152.0.4-beta.30"

@@ -44,7 +44,7 @@ class Context:
     typed_into: Item | None = None  # by the step before, so that a key after it is for that field
     is_search: bool = False  # That field may be one that the page answers as it is typed in.
 
-    def midway(self) -> "Context":
+    def midway(self) -> Context:
         """For input that is only a part of its step."""
         return replace(self, is_last_step=False)
 

@@ -22,6 +22,10 @@ MANY_LINES = 50
 
 async def fill(job: Job) -> None:
     field = job.facts.field
+    if re.search("[\r\n]", job.text) and not (field.multiline or job.by_keys):  # It would send the form.
+        raise ToolError(
+            "invalid_arguments", f"The {render.label(job.item)} takes one line, so nothing was typed; press Enter as a step."
+        )
     text = sameness.in_format(job.text, field.placeholder)
     wanted = _whole(job, text)
     typed = text if job.mode is Mode.AT_CARET else wanted
@@ -127,7 +131,7 @@ def _verdict(job: Job, wanted: str, held: Held) -> Verdict:
 
 def _became_chips(text: str, held: Held) -> bool:
     """Whether a field for tags has taken each one out of its input and drawn it."""
-    tags = [tag.strip() for tag in re.split(r"[,;\n]", text) if tag.strip()]
+    tags = [tag.strip() for tag in re.split("[,;]", text) if tag.strip()]
     return bool(tags) and not held.text and all(tag in held.around for tag in tags)
 
 
@@ -135,6 +139,4 @@ def _why(job: Job, wanted: str, held: Held) -> str:
     field = job.facts.field
     if 0 <= field.most < len(wanted):
         return f"; it takes {counted(field.most, 'character')} at most"
-    if "\n" in wanted and not field.multiline:
-        return "; it takes one line"
     return "" if held.focused else "; the page moved the focus, and no key was sent after that"

@@ -31,7 +31,7 @@ async def held_by(context: Context, items: Sequence[Item]) -> list[Held | None]:
         return await context.page.script(
             list[Held | None], "heldBy", items[0].doc, ids, frame=items[0].frame.number
         )
-    except (DocumentGone, DialogOpen, PageLost):
+    except DocumentGone, DialogOpen, PageLost:
         return [None] * len(items)
 
 

@@ -71,7 +71,7 @@ async def choose(
     choice = _Choice(context.midway(), control, outcome)
     try:
         await choice.make(wanted, only=only)
-    except (DocumentGone, DialogOpen):
+    except DocumentGone, DialogOpen:
         if not choice.clicked:
             raise
         outcome.unread = True
