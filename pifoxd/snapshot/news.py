@@ -16,7 +16,7 @@ FAR = 1600  # pixels from the view
 MOST_FAR = 30  # lines
 # These lie over the page, so it does not matter which line they follow.
 POPUPS = ("dialog", "alertdialog", "menu", "listbox", "tooltip", "alert")
-_PROMISES = {"expanded", "disabled"}
+_PROMISES = {"expanded", "disabled", "active", "highlighted"}
 
 
 class Plan(NamedTuple):

@@ -5,10 +5,9 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, get_args
+from typing import Any, Literal, get_args
 
 import msgspec
-from msgspec import Meta
 
 from pifoxd.common.config import suggest
 from pifoxd.common.errors import ToolError
@@ -30,7 +29,7 @@ class Args(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=T
 class TabArgs(Args):
     """A tool that takes these runs in its turn among the calls on that tab."""
 
-    tab_id: Annotated[str | None, Meta(description="Optional with one tab")] = None
+    tab_id: str | None = None
 
 
 @dataclass

@@ -24,7 +24,8 @@ async def fill(job: Job) -> None:
     field = job.facts.field
     if re.search("[\r\n]", job.text) and not (field.multiline or job.by_keys):  # It would send the form.
         raise ToolError(
-            "invalid_arguments", f"The {render.label(job.item)} takes one line, so nothing was typed; press Enter as a step."
+            "invalid_arguments",
+            f"The {render.label(job.item)} takes one line, so nothing was typed; press Enter as a step.",
         )
     text = sameness.in_format(job.text, field.placeholder)
     wanted = _whole(job, text)
