@@ -11,6 +11,8 @@ class Capabilities(msgspec.Struct, frozen=True, kw_only=True):
     inserts_text: bool = True
     # A character that is not on a US keyboard can be typed in Playwright's way.
     types_any_character: bool = True
+    # A key can go down and come up apart.
+    holds_keys: bool = True
     # Two presses in a row count as a double click.
     counts_clicks: bool = True
     # A page keeps the focus, and so its open menus, when another page opens.
@@ -51,6 +53,7 @@ ENGINES = {
     "firefox": Capabilities(inserts_text=False, counts_clicks=False, keeps_focus=False),
 }
 STOCK_CAMOFOX = Capabilities(
+    holds_keys=False,
     shares_clock=False,
     reports_dialogs=False,
     reports_traffic=False,

@@ -189,6 +189,6 @@ def test_views_agree_with_chromium(
     }
     for name, (misses, total) in shares.items():
         record_property("figure", f"{score.pages} pages: {misses.total():,} of {total:,} {name}")
-        print(name, *(+misses).most_common(), sep="\n")
+        print(name, *(+misses).most_common(), sep="\n")  # `-s` shows them
     assert score.pages >= 300
     assert all(misses.total() < total / 200 for misses, total in shares.values())

@@ -119,3 +119,14 @@ def test_a_refused_choice_leaves_no_guard_behind(open_page, fails, tmp_path):
         choose(tab, "Gold")
     tab.act({"action": "upload", "on": "Scan", "text": "a.txt"})
     assert tab.js("got") == 1
+
+
+def test_a_dialog_that_an_option_opens_is_left_open(open_page):
+    tab = open_page(
+        "<button onclick='menu.hidden = false'>File</button>"
+        "<div id=menu hidden style='position:absolute' onclick='menu.hidden = true; box.show()'><p>Open<p>Import</div>"
+        "<dialog id=box><ul role=tree><li role=treeitem>Library</ul></dialog>"
+        "<script>onkeydown = () => box.close()</script>"
+    )
+    assert "Library" in tab.act({"action": "select", "on": '"File"', "text": "Import"})
+    assert tab.js("box.open")

@@ -159,3 +159,11 @@ def test_an_argument_that_a_step_cannot_use_is_an_error(open_page, fails, step, 
     with fails("invalid_arguments", words):
         tab.act({**step, "on": "Zip"})
     assert tab.js("z.value") == "kept"
+
+
+def test_a_page_that_checks_a_field_when_a_key_comes_up(open_page):
+    tab = open_page(
+        "<input aria-label=Code onkeyup='go.disabled = !this.value'><button id=go disabled onclick='went = 1'>Go</button>"
+    )
+    tab.act(typing("Code", "abc"), {"action": "click", "on": '"Go"'})
+    assert tab.js("went") == 1

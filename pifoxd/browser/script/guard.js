@@ -20,6 +20,7 @@ export const activeGuard = () => guard;
 function watchInput(event) {
   if (event.type === 'click' && /** @type {any} */ (event.composedPath()[0]).type === 'file') action.chooses = true;
   if (!guard || !event.isTrusted) return;
+  if (event.type === 'keyup' && !guard.landed) return; // It ends earlier input.
   const path = event.composedPath();
   const isMeant = guard.allowed?.some((el) => path.includes(el) || (guard?.everyKey && isHeir(path[0], el))) ?? true;
   guard.landed ||= isMeant && performance.now() < guard.startBy ? 'hit' : 'blocked';

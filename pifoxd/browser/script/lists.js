@@ -156,9 +156,11 @@ function paneOf(lists) {
   return own.find((el) => el.clientHeight > 20 && el.scrollHeight > el.clientHeight + 4 && getComputedStyle(el).overflowY !== 'visible');
 }
 
-export function listState() {
-  const { control } = watch;
-  const lists = control.isConnected ? listsOfControl() : [];
+/** @param {boolean} onlyKnown what has appeared since, such as a dialog that an option opened, is not the list */
+export function listState(onlyKnown) {
+  const { control, known } = watch;
+  const isStill = (/** @type {Element} */ list) => !onlyKnown || known.some((old) => holds(old, list) || holds(list, old)) || ownedLists().includes(list);
+  const lists = control.isConnected ? listsOfControl().filter(isStill) : [];
   if (lists.length) watch.known = lists;
   const elements = lists.map((list) => ({ list, options: optionsIn(list) }));
   const expanded = (control.hasAttribute('aria-expanded') ? control : parentOf(control)?.closest('[role=combobox]'))?.ariaExpanded;

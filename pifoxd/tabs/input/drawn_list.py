@@ -43,11 +43,12 @@ class DrawnList:
     def __init__(self, context: Context, control: Item) -> None:
         self._context, self._control = context, control
         self._page, self._frame = context.page, control.frame.number
+        self._has_chosen = False  # since the list was last opened
         self._searched = 0  # the field that holds our search
         self.labels: set[str] = set()  # of all the options that were seen
 
     async def state(self) -> State:
-        state = await self._page.script(State, "listState", frame=self._frame)
+        state = await self._page.script(State, "listState", self._has_chosen, frame=self._frame)
         self.labels.update(option.label for option in state.options)
         return state
 
@@ -55,6 +56,7 @@ class DrawnList:
         state = await self.state()
         if state.is_open:
             return state
+        self._has_chosen = False
         await mouse.click_element(self._context, self._control)
         # A field that is searched may show its list only once it has text.
         state = await self._until(
@@ -100,7 +102,7 @@ class DrawnList:
             if error.code != "stale_ref":
                 raise
             return False
-        self._searched = 0
+        self._searched, self._has_chosen = 0, True
         return True
 
     async def close(self) -> None:

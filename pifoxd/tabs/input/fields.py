@@ -106,6 +106,8 @@ async def _enter(job: Job, text: str, keys: int) -> Held | None:
             elif bulk:
                 await page.insert(point, bulk)
             await keyboard.send_keys(job.context, point, text[len(bulk) :], framed=field.framed)
+            if not keys and page.capabilities.holds_keys:
+                await page.hold_key("Shift", down=False)  # Many pages check a field when a key comes up.
     return await readback.held(job.context, job.item)
 
 
