@@ -6,7 +6,7 @@ import os
 from pifoxctl import PROTOCOL, __version__, settings
 from pifoxctl.connection import PATIENCE, Connection
 from pifoxctl.errors import Disconnected, NotRunning, PifoxError, ToolFailed
-from pifoxd.common.protocol import LIMITS
+from pifoxd.common.protocol import LIMITS, SETTINGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -133,6 +133,11 @@ def identity(
     # Or with fewer limits, and then it must refuse us.
     limits = {name: env[name] for name in LIMITS if env.get(name)}
     given = {"session": session, "profile": profile, "cwd": folder, "client": client, "limits": limits}
+    given["settings"] = {
+        name: value.encode(errors="replace").decode()
+        for name, value in env.items()
+        if name.startswith(SETTINGS)
+    }
     return {key: value for key, value in given.items() if value}
 
 

@@ -7,7 +7,7 @@ import resource
 import sys
 from contextlib import suppress
 
-from pifoxd.common import config, systemd
+from pifoxd.common import client_settings, config, systemd
 from pifoxd.common.protocol import VERSION
 from pifoxd.rpc import claim
 
@@ -29,12 +29,16 @@ def main() -> int:
     inherited = dict(os.environ)
     try:
         manager = systemd.Manager(on_demand=on_demand)
+        config.load()  # The starter hears of its own mistakes too.
+        if not manager.listener:  # A systemd unit's variables are for all clients.
+            client_settings.forget_starter()
         loaded = config.load()
         settings = loaded.settings
         settings.home.mkdir(0o700, parents=True, exist_ok=True)
         if settings.home.stat().st_mode & 0o077:
             settings.home.chmod(0o700)
         claim.lock(settings.socket)
+        claim.lock_home(settings.home)
         listener = manager.listener or claim.listen(settings.socket)
     except claim.Taken:
         print(f"pifoxd: another daemon, or systemd, serves {settings.socket}.", file=sys.stderr)

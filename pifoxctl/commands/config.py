@@ -8,7 +8,7 @@ import json
 from pifoxctl import control, terminal
 from pifoxctl.arguments import parse
 from pifoxctl.errors import PifoxError
-from pifoxd.common import config
+from pifoxd.common import client_settings, config
 
 
 def run(argv: list[str]) -> int:
@@ -18,7 +18,12 @@ def run(argv: list[str]) -> int:
         here = config.load().describe()
     except config.ConfigError as error:
         raise PifoxError("unavailable", str(error)) from None
-    rows = running["settings"] if running else here
+    own = {
+        row["key"]: row
+        for row in here
+        if row["key"] in client_settings.OWN and row["source"] == "environment"
+    }
+    rows = [own.get(row["key"], row) for row in running["settings"]] if running else here
     if "json" in given:
         terminal.say_json({"running": bool(running), "settings": rows})
         return 0

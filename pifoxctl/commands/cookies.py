@@ -20,6 +20,15 @@ OPTIONS = "[--domain=DOMAIN] [--from=BROWSER] [--browser-profile=FOLDER] [--prof
 
 def run(argv: list[str]) -> int:
     given = parse(argv, f"cookies import [FILE] {OPTIONS}", __doc__)
+    try:
+        return _import(given)
+    except PifoxError as error:
+        if "json" in given:
+            terminal.say_json({"error": {"code": error.code, "message": error.text}, "text": error.text})
+        raise
+
+
+def _import(given: dict[str, str]) -> int:
     choice(given["import"], "import")
     if ("file" in given) == ("from" in given):
         raise UsageError("Give either a FILE, or --from and --domain.")

@@ -1,6 +1,7 @@
 """Open a visible window in which you sign in, for a password, 2FA or a challenge.
 
-Close the window, or press Enter here, and agents on that profile have the login. Ctrl-C keeps nothing.
+Close the window, or press Enter here, and agents on that profile have the login. Until then they wait: their
+pages on it are closed, and reopen afterwards.
 """
 
 import os
@@ -32,20 +33,23 @@ def run(argv: list[str]) -> int:
         with Client(profile=given.get("profile"), client="pifoxctl") as client:
             if folders.is_throwaway(client.profile):
                 raise UsageError("A throwaway profile would end with this command; name another.")
-            client.request("pifox/save", {"profile": client.profile})
-        for number in signal.SIGHUP, signal.SIGTERM:  # so that the copy of the profile is deleted
-            signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
-        changes = trio.run(login_window.sign_in, config.load().settings, client.profile, url, _say, _enter)
+            settings = config.load().settings
+            folder = folders.folder(settings.home, client.profile)
+            for number in signal.SIGHUP, signal.SIGTERM:  # so that the browser is closed in order
+                signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
+            with folders.lent(folder):
+                adopted = client.request("pifox/save", {"profile": client.profile, "close": True})["adopted"]
+                trio.run(login_window.sign_in, settings, client.profile, url, _say, _enter)
     except config.ConfigError as error:
         raise PifoxError("unavailable", str(error)) from None
     except ToolError as error:
         raise PifoxError(error.code, error.message) from None
     except BaseExceptionGroup as group:
         raise KeyboardInterrupt if group.subgroup(KeyboardInterrupt) else group from None
-    if not (changes["remove"] or any(changes["state"].values())):
-        terminal.say("The site stored nothing new, so the profile is as it was.")
-        return 0
-    return send(changes, {"profile": client.profile})
+    if adopted:  # It has profiles of its own, and takes only cookies.
+        return send({"state": {"cookies": folders.read(folder).cookies}}, {"profile": client.profile})
+    terminal.say(f"Profile {client.profile!r} has all that you did in the window.")
+    return 0
 
 
 def _say(text: str) -> None:

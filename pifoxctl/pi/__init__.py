@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from pifoxd.common.protocol import LIMITS, PROTOCOL
+from pifoxd.common.protocol import LIMITS, PROTOCOL, SETTINGS
 
 EXTENSION = Path(__file__).with_name("pifox.js")
 TOOLS = Path(__file__).with_name("tools.json")
@@ -14,4 +14,5 @@ def tools_json() -> str:
     from pifoxd.tools import catalog
 
     lines = ",\n".join(json.dumps(tool) for tool in catalog()["tools"])
-    return f'{{"protocol": {PROTOCOL}, "limits": {json.dumps(LIMITS)}, "tools": [\n{lines}\n]}}\n'
+    variables = f'"limits": {json.dumps(LIMITS)}, "settings": {json.dumps(SETTINGS)}'
+    return f'{{"protocol": {PROTOCOL}, {variables}, "tools": [\n{lines}\n]}}\n'

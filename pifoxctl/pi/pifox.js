@@ -191,8 +191,8 @@ function seconds(duration) {
  * @param {string[]} [command] How to run pifoxctl. `pifoxctl install pi` passes it; otherwise it is looked for.
  */
 export default function pifox(pi, command) {
-  /** @type {{ protocol: number, limits: string[], tools: Json[] }} */
-  const { protocol, limits: limitNames, tools } = JSON.parse(readFileSync(join(HERE, "tools.json"), "utf8"));
+  /** @type {{ protocol: number, limits: string[], settings: string[], tools: Json[] }} */
+  const { protocol, limits: limitNames, settings: starts, tools } = JSON.parse(readFileSync(join(HERE, "tools.json"), "utf8"));
   const names = new Map(); // The daemon's name for each registered tool, to pi's.
   /** @type {Link | undefined} */
   let link;
@@ -318,7 +318,8 @@ export default function pifox(pi, command) {
     const profile = process.env.PIFOX_USER_ID?.trim() || undefined;
     // A daemon that was started without these refuses us.
     const limits = Object.fromEntries(limitNames.map((/** @type {string} */ name) => [name, process.env[name]]));
-    const identity = { session, cwd: ctx.cwd, client: "pi", profile, limits };
+    const settings = Object.fromEntries(Object.entries(process.env).filter(([name]) => starts.some((start) => name.startsWith(start))));
+    const identity = { session, cwd: ctx.cwd, client: "pi", profile, limits, settings };
     link = links.get(session) ?? new Link(identity, protocol, command);
     links.set(session, link);
     if (link.socket) watch(ctx);

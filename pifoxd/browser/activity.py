@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from pifoxd.common.changes import Changes
-from pifoxd.common.hosts import endpoint
+from pifoxd.common.hosts import is_same_site
 
 KEPT_REQUESTS = 500
 KEPT_MESSAGES = 200
@@ -20,6 +20,7 @@ _TELEMETRY = re.compile(
 EventName = Literal[
     "request", "response", "finished", "reached", "navigated", "console", "dialog", "popup", "download",
     "asked", "answered",  # a WebSocket's frame was sent, or came
+    "stored",  # the session storage of an origin has changed
     "dismissed",  # a dialog was dismissed for the sake of other tabs
     "isolated",  # a script had to run apart from the page's variables
     "closed",  # by the page itself, or by us
@@ -33,6 +34,7 @@ class Event(msgspec.Struct, gc=False):
     method: str = ""
     kind: str = ""
     main: bool = False  # a navigation of the top frame
+    followed: bool = False  # It went to a given address, by a link or a redirect. If not, it may send a form.
     status: int = 0
     mime: str = ""
     text: str = ""
@@ -61,6 +63,10 @@ class Activity(Changes):
         self.document: Event | None = None  # the request that brought the present document
         self.navigation: Event | None = None  # the one for the next
         self.dialog: Event | None = None
+        self.addresses: deque[str] = deque(
+            maxlen=50
+        )  # of links that were clicked, and pages that they led to
+        self.is_sent_somewhere = False  # The next navigation is ours.
         self.commits = 0
         self.openings = 0  # popups and downloads
         self.frames_sent = 0
@@ -79,7 +85,7 @@ class Activity(Changes):
             if len(self.requests) > KEPT_REQUESTS:
                 del self.requests[next(iter(self.requests))]
             if event.main:
-                self.navigation = event
+                self._navigating(event)
         elif name == "response" and request:
             request.status, request.mime, request.size = event.status, event.mime, event.size
         elif name == "finished" and request:
@@ -134,11 +140,18 @@ class Activity(Changes):
         if request.kind == "script":
             if "worker" in request.url.partition("?")[0].rpartition("/")[2].lower():
                 return True
-            return self.commits > since.commits and _site(request.url) != _site(self.url)
-        is_report = request.method != "GET" and _site(request.url) != _site(self.url)
+            return self.commits > since.commits and not is_same_site(request.url, self.url)
+        is_report = request.method != "GET" and not is_same_site(request.url, self.url)
         return request.kind != "document" and (
             is_report or bool(_TELEMETRY.search(request.url.partition("?")[0]))
         )
+
+    def _navigating(self, request: Event) -> None:
+        self.navigation, url = request, request.url.partition("#")[0]
+        request.followed = request.followed or self.is_sent_somewhere or url in self.addresses
+        self.is_sent_somewhere = False
+        if request.followed:
+            self.addresses.append(url)
 
     def _navigated(self, url: str) -> None:
         arrived = self.navigation
@@ -155,8 +168,3 @@ class Activity(Changes):
 
 def _endpoint(request: Event) -> str:
     return f"{request.method} {request.url.partition('?')[0]}"
-
-
-def _site(url: str) -> list[str]:
-    """Near enough: where this takes two sites for one, a request is only waited for."""
-    return (endpoint(url) or ("", 0))[0].split(".")[-2:]

@@ -23,13 +23,15 @@ class Capabilities(msgspec.Struct, frozen=True, kw_only=True):
     page_world_prefix: str = ""
     # History entries that a new page keeps when it first navigates.
     blank_history: int = 0
+    # With many more cookies than this, it drops some. 0 if it does not.
+    cookie_room: int = 0
     # Its pages read the daemon's clock.
     shares_clock: bool = True
     # It reports dialogs and lets them wait for an answer.
     reports_dialogs: bool = True
     # It reports a page's requests and console messages.
     reports_traffic: bool = True
-    # All its connections can be sent through our proxy, which enforces the host lists.
+    # All its connections can be sent through our proxy, which enforces the host rules.
     takes_proxy: bool = True
     # Its logins are in our profile folders.
     uses_our_profiles: bool = True
@@ -49,7 +51,7 @@ ENGINES = {
         shares_mouse_queue=True,
         page_world_prefix="mw:",
     ),
-    "chromium": Capabilities(blank_history=1),
+    "chromium": Capabilities(blank_history=1, cookie_room=3200),
     "firefox": Capabilities(inserts_text=False, counts_clicks=False, keeps_focus=False),
 }
 STOCK_CAMOFOX = Capabilities(

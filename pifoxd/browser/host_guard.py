@@ -1,7 +1,7 @@
 """Holds one page to the host rules. A page that has reached what it may not is given up whole.
 
-With a host list, the proxy has stopped the request already, and this only says why. Without one there is
-no proxy, and this is what keeps an answer from a blocked network out of every result.
+Our proxy has stopped the request already, and this only says why. On an adopted server there is no proxy, and this
+is what keeps an answer from a blocked network out of every result.
 """
 
 import trio
@@ -12,15 +12,14 @@ from pifoxd.common.errors import ToolError
 from pifoxd.common.hosts import endpoint
 from pifoxd.policy.rules import Rules
 
-_UNREADABLE = ("image", "font", "stylesheet", "media", "script")  # not worth a look-up for each host
-
 
 def refusal(reason: str) -> ToolError:
     return ToolError("blocked", f"This is not allowed: {reason}. Go elsewhere, or ask the user.")
 
 
 class HostGuard:
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, *, is_proxied: bool) -> None:
+        self._is_proxied = is_proxied
         self.rules = rules
         self.reason: str | None = None
         self.forbidden_host: tuple[str, int] | None = None  # the host and port that gave the reason
@@ -37,10 +36,15 @@ class HostGuard:
             raise refusal(self.reason)
 
     def objects_to(self, name: EventName, event: Event) -> bool:
-        """A `reached` event has an origin that answered as its `url`, and its address as `text` if known."""
+        """A `reached` event has an origin that answered as its `url`."""
         if name == "request" and event.main:
             self._asked = event
-        elif name == "finished" and event.error and event.id == self._asked.id and self.rules.listed:
+        elif (
+            name == "finished"
+            and event.error
+            and event.id == self._asked.id
+            and not network.has_upstream_proxy()
+        ):
             # The proxy may have refused the address behind the name.
             self._unresolved.update(filter(None, [endpoint(self._asked.url)]))
         # A request for another scheme, such as mailto:, leaves the page as it is.
@@ -48,17 +52,12 @@ class HostGuard:
         if name == "navigated" or (asked and event.url.startswith("http")):
             found = endpoint(event.url)
             self._object(self.rules.url(event.url), found)
-            # Behind a proxy, the address is the proxy's.
-            if found and name != "request" and not (self.rules.listed or network.has_upstream_proxy()):
-                if name == "reached" and event.text:
-                    self._object(self.rules.address(event.text, found[1]), found)
-                    self._cleared.add(found)
-                elif found not in self._cleared and event.kind not in _UNREADABLE:
-                    self._unresolved.add(found)
+            if found and name != "request" and not self._is_proxied and found not in self._cleared:
+                self._unresolved.add(found)
         return bool(self.reason)
 
     async def look_up(self) -> bool:
-        """For answers that came with no address, as Firefox's and a popup's first do. True if one is blocked."""
+        """Resolves the names that may stand for a blocked address. True if one does."""
 
         async def one(found: tuple[str, int]) -> None:
             for address in await network.resolve(found[0]):

@@ -1,7 +1,7 @@
 """What a back end provides: primitives only. A method that one lacks answers `unsupported`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -40,7 +40,7 @@ class Page(ABC):
     def __init__(self, browser: Browser) -> None:
         self.browser = browser
         self.activity = Activity()
-        self.host_guard = HostGuard(browser.rules)
+        self.host_guard = HostGuard(browser.rules, is_proxied=browser.capabilities.takes_proxy)
         self.capabilities = browser.capabilities
         self.events = Listeners[[EventName, Event]]()
         self.popups = Listeners[[Page]]()
@@ -152,6 +152,9 @@ class Page(ABC):
     def close(self) -> None:
         """Never waits and never fails."""
 
+    def keep_no_cache(self) -> None:  # noqa: B027
+        """Has its profile's cache deleted, as an address in that holds a password."""
+
     async def take_focus(self) -> bool:
         """Asks for the focus, which comes a moment later. False if that cannot help."""
         return False
@@ -203,8 +206,8 @@ class Browser(ABC):
         """Runs a task for as long as the browser lives."""
 
     @abstractmethod
-    async def open(self, profile: str) -> Page:
-        """A blank page."""
+    async def open(self, profile: str, session_storage: Sequence[tuple[str, str]] = ()) -> Page:
+        """A blank page, with the JSON of the items that it is to hold for each origin."""
 
     async def borrow(self, profile: str) -> Page:
         """A blank page for one visit. It may have served an earlier one."""
@@ -229,9 +232,14 @@ class Browser(ABC):
         """Saves a profile now. Gives the places in `cookies` of those that the browser does not hold."""
         return []
 
-    async def drop(self, profile: str) -> None:
-        """Closes a profile's pages, and deletes its logins."""
-        raise self.capabilities.refusal("delete profiles")
+    async def keep_logins(self, profile: str, page: Page | None) -> None:  # noqa: B027
+        """Saves what has changed, before a result that may show it. It never fails."""
+
+    async def close_profile(self, profile: str) -> None:  # noqa: B027
+        """Ends a profile's browser, with its pages."""
+
+    def close_unused(self, in_use: Collection[str], seconds: Callable[[str], float]) -> None:  # noqa: B027
+        """Ends the browser of each profile that has not been in use for its time."""
 
     def take_notices(self, profile: str) -> list[str]:
         """What has gone wrong with a profile's files since this was last asked."""

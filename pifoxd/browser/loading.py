@@ -52,12 +52,13 @@ async def load(page: Page, url: str) -> list[str]:
     """Goes to an address and lets it settle. Gives notes on what is still loading."""
     page.host_guard.admit(url)
     mark = page.activity.mark()
+    page.activity.is_sent_somewhere = True
     try:
         with trio.fail_after(FIRST_BYTE_SECONDS):
             await page.goto(url)
     except trio.TooSlowError:
-        message = f"{address(url)} did not answer within {FIRST_BYTE_SECONDS} s; try again later."
-        raise ToolError("timeout", message) from None
+        message = f"{address(url)} did not answer within {FIRST_BYTE_SECONDS} s, but may have done its work; check first."
+        raise ToolError("outcome_unknown", message) from None
     except DialogOpen, DocumentGone:
         pass
     except BrowserRefused as error:
@@ -70,6 +71,8 @@ async def load(page: Page, url: str) -> list[str]:
             )
             reason = quote((failed and failed.error) or str(error).partition(" at http")[0], 200)
             raise _not_loaded(url, reason) from None
+    finally:
+        page.activity.is_sent_somewhere = False
     await page.check_hosts()
     if page.activity.commits == mark.commits:
         await _check_not_refused(page, url)

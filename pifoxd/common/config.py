@@ -139,12 +139,15 @@ def load(environ: Mapping[str, str] = os.environ) -> Config:
         if raw != "":
             values[key] = _convert(key, raw, f"{file}: {key}", home)
             sources[key] = "config.toml"
-    for key in _TYPES:
-        if raw := environ.get(variable(key), "").strip():
-            values[key] = _convert(key, raw, variable(key), Path())
-            sources[key] = "environment"
+    for key, value in from_environment(environ, Path()).items():
+        values[key], sources[key] = value, "environment"
     values.setdefault("socket", values["home"] / "pifoxd.sock")
     return Config(Settings(**values), sources)
+
+
+def from_environment(environ: Mapping[str, str], cwd: Path) -> dict[str, Any]:
+    given = {key: environ.get(variable(key), "").strip() for key in _TYPES}
+    return {key: _convert(key, raw, variable(key), cwd) for key, raw in given.items() if raw}
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

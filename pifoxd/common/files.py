@@ -12,6 +12,8 @@ from pifoxd.common.errors import ToolError
 
 ARTIFACT_BYTES = 512 << 20
 ARTIFACT_SECONDS = 7 * 86400
+NEW_SECONDS = 86400
+NEW_BYTES = 20 << 30
 
 
 def write(path: Path, data: bytes) -> None:
@@ -59,12 +61,15 @@ def prune(home: Path, most: int = ARTIFACT_BYTES) -> int:
     for path in (home / "artifacts").glob("*"):
         with suppress(OSError):
             found.append((path.stat().st_mtime, path.stat().st_size, path))
-    deleted = total = 0
+    deleted = old = new = 0
     for changed, size, path in sorted(found, reverse=True):
-        total += size
         age = time.time() - changed
-        # A result has just named a new file, however large; only a clean-up takes those.
-        if not most or (total > most and age > 600) or age > ARTIFACT_SECONDS:
+        if age < NEW_SECONDS:  # The newest stays however large it is, as the agent has yet to take it.
+            is_over, new = new > NEW_BYTES, new + size
+        else:
+            is_over = old + size > most or age > ARTIFACT_SECONDS
+            old += 0 if is_over else size
+        if is_over or not most:
             with suppress(OSError):
                 path.unlink()
                 deleted += 1

@@ -1,10 +1,11 @@
 """Host names, addresses, and the patterns and sites that settings name them by."""
 
+import functools
 import re
 import socket
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 Address = IPv4Address | IPv6Address
@@ -46,6 +47,31 @@ def _punycode(text: str) -> str:
 def within(host: str, domain: str) -> bool:
     """Whether a host is a domain or under it, by whole labels."""
     return f".{host}".endswith(f".{domain}")
+
+
+@functools.lru_cache(8192)
+def site_of(host: str) -> str:
+    """The part of a host that one party owns, by the public suffix list."""
+    host = host.removeprefix(".")
+    return host if address_of(host) or host.count(".") < 2 else _suffixes().privatesuffix(host) or host
+
+
+def site_of_url(url: str) -> str:
+    found = endpoint(url)
+    return site_of(found[0]) if found else ""
+
+
+def is_same_site(url: str, other: str) -> bool:
+    """Most are on one host, and then the list need not be loaded."""
+    one, two = endpoint(url), endpoint(other)
+    return bool(one and two and (one[0] == two[0] or site_of(one[0]) == site_of(two[0])))
+
+
+@functools.cache
+def _suffixes() -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()
 
 
 def address_of(host: str) -> Address | None:

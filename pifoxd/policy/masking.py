@@ -52,8 +52,10 @@ class Masker:
         if self.hide(rows) == rows:
             return rows
         masked = _PAGE_TEXT.sub(self._hide_match, rows)
+        if len(masked.encode()) <= len(rows.encode()) + 50:
+            return masked
         # The rows were fitted to a budget, and the mask has more bytes than a short password.
-        return masked if len(masked.encode()) <= len(rows.encode()) + 50 else masked.replace(MASK, MASK[0])
+        return MASK.join(part.replace(MASK, MASK[0]) for part in masked.split(MASK, 1))
 
     def hide_within(self, value: Any, spared: Container[str] = ()) -> Any:
         """Any JSON value. What stands under a key in `spared` stays as it is."""

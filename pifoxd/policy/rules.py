@@ -16,6 +16,11 @@ class Rules:
     def __init__(self, allow: tuple[str, ...], deny: tuple[str, ...], networks: tuple[str, ...]) -> None:
         self.listed = bool(allow or deny)
         self._allow, self._deny, self._networks = ([*map(pattern, one)] for one in (allow, deny, networks))
+        self.covers_loopback = self.listed or any(
+            one._replace(port=None).matches(host, 0) or one.domain.endswith("localhost")
+            for one in self._networks
+            for host in ("127.0.0.1", "::1")
+        )
         self.host = functools.lru_cache(1024)(self._host)
 
     def url(self, url: str) -> str | None:

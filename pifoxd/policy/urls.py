@@ -1,7 +1,7 @@
 """The addresses that an agent may ask for."""
 
 import re
-from urllib.parse import quote, urlsplit
+from urllib.parse import parse_qsl, quote, urlsplit
 
 from pifoxd.common.errors import ToolError
 
@@ -25,6 +25,39 @@ MACROS = {
 }
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _LOCAL = re.compile(r"(([\w-]+\.)*localhost|[\d.]+|\[[\da-f:]+\])(:\d+)?([/?#]|$)", re.IGNORECASE)
+_TOKEN_NAME = re.compile(
+    r"token|^(\w+_)?(code|key|sig|signature|otp|nonce|ticket|secret|pass(word)?|jwt|auth|t|k)$|oobcode|saml",
+    re.IGNORECASE,
+)
+_ONE_TIME = re.compile(
+    r"confirm|verif|reset|magic|invit|subscribe|activat|token|log-?in|sign-?in|auth|once|one-?time|redeem|claim|approve|accept",
+    re.IGNORECASE,
+)
+_NAMES_A_THING = re.compile(
+    r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{40}", re.IGNORECASE
+)  # a UUID or a commit
+
+
+def carries_token(url: str) -> bool:
+    """Whether an address may work only once, or do something each time that it is asked for."""
+    parts = urlsplit(url)
+    pairs = parse_qsl(parts.query) + parse_qsl(parts.fragment.rpartition("?")[2])
+    if any(_TOKEN_NAME.search(name) and (len(name) > 1 or len(value) >= 6) for name, value in pairs):
+        return True
+    segments, values = parts.path.split("/"), [value for _, value in pairs]
+    if purpose := next((at for at, one in enumerate(segments) if len(one) < 25 and _ONE_TIME.search(one)), 0):
+        rest = [one for one in segments[purpose + 1 :] + values if not re.search(r"[./]", one)]
+        if any(len(one) >= 6 and re.search(r"\d", one) for one in rest):
+            return True
+    return any(_is_random(one) and not _NAMES_A_THING.fullmatch(one) for one in segments + values)
+
+
+def _is_random(text: str) -> bool:
+    """Letters and digits take turns in it, as they do not in a name or a title."""
+    return any(
+        len(re.findall(r"\d+[a-zA-Z]|[a-z][A-Z][A-Z]", run)) >= 3
+        for run in re.findall(r"[a-zA-Z\d]{16,}", text)
+    )
 
 
 def expand(macro: str, query: str) -> str:

@@ -1,10 +1,12 @@
-"""Profiles by name, and their files, which `browser/plugin/shelf.js` writes. docs/logins.md has the formats."""
+"""Profiles by name, and their files, which `journal.py` writes. docs/logins.md has the formats."""
 
+import fcntl
 import hashlib
+import os
 import re
 import secrets
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +19,25 @@ THROWAWAY = "throwaway"
 VERSION = 1
 
 
-class Saved(msgspec.Struct, rename="camel"):
+class Stored(msgspec.Struct):
+    name: str
+    value: str
+
+
+class Saved(msgspec.Struct, rename="camel", omit_defaults=True):
     """Either kind of file."""
 
     version: int
     profile: str
     cookies: list[dict[str, Any]] = []
     origin: str = ""
-    local_storage: list[dict[str, str]] = []
+    local_storage: list[Stored] = []
+
+    def __post_init__(self) -> None:
+        if not all(
+            isinstance(one.get(key), str) for one in self.cookies for key in ("domain", "name", "value")
+        ):
+            raise ValueError("A cookie is not whole")
 
 
 class Profile(msgspec.Struct):
@@ -50,8 +63,38 @@ def chosen(asked: str | None, present: str | None) -> str | None:
 
 
 def folder(home: Path, profile: str) -> Path:
-    plain = re.sub(r"[^\w-]+", "_", profile, flags=re.ASCII)[:60]
-    return home / "profiles" / f"{plain}-{hashlib.sha256(profile.encode()).hexdigest()[:12]}"
+    return home / "profiles" / _file_name(profile)
+
+
+def storage_file(profile_folder: Path, origin: str) -> Path:
+    return profile_folder / "storage" / f"{_file_name(origin)}.json"
+
+
+def _file_name(text: str) -> str:
+    """The digest keeps `Work` and `work` apart on macOS."""
+    plain = re.sub(r"[^\w-]+", "_", text, flags=re.ASCII)[:60]
+    return f"{plain}-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
+
+
+@contextmanager
+def lent(profile_folder: Path) -> Iterator[None]:
+    """Meanwhile the profile is a login window's, and the daemon does not open it."""
+    profile_folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+    profile_folder.mkdir(0o700, exist_ok=True)
+    with open(os.open(profile_folder / "window.lock", os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ToolError(
+                "locked", "A person is signing this profile in; try again when that window has closed."
+            ) from None
+        yield
+
+
+def require_not_lent(profile_folder: Path) -> None:
+    if (profile_folder / "window.lock").exists():
+        with lent(profile_folder):
+            pass
 
 
 def read(path: Path) -> Profile:
@@ -68,8 +111,10 @@ def read(path: Path) -> Profile:
             continue
         found.name, found.saved = saved.profile, max(found.saved, file.stat().st_mtime)
         found.cookies += saved.cookies
-        if saved.origin:
-            found.origins.append({"origin": saved.origin, "localStorage": saved.local_storage})
+        if saved.local_storage:
+            found.origins.append(
+                {"origin": saved.origin, "localStorage": msgspec.to_builtins(saved.local_storage)}
+            )
     return found
 
 

@@ -43,7 +43,7 @@ def find(text: str, cwd: Path | None) -> Path:
 def refuse_profiles(home: Path, path: Path) -> None:
     """Saved logins are cookie files too, so an agent could take another profile's, even a locked one's."""
     upstream = Path(os.environ.get("CAMOFOX_PROFILE_DIR") or "~/.camofox/profiles").expanduser()
-    folders = home / "profiles", upstream, *home.glob("login-*")
+    folders = home / "profiles", upstream
     if any(path.resolve().is_relative_to(folder.resolve()) for folder in folders):
         advice = "only a person can copy them, with `pifoxctl cookies import`"
         raise ToolError("blocked", f"That file holds a profile's saved logins; {advice}.")

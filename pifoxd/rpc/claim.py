@@ -6,6 +6,7 @@ import socket
 import stat
 import struct
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -30,6 +31,16 @@ def lock(path: Path) -> None:
     os.ftruncate(descriptor, 0)
     with suppress(OSError):  # A full disk need not stop the daemon.
         os.write(descriptor, b"%d\n" % os.getpid())  # for `pifoxctl daemon stop`
+
+
+def lock_home(home: Path) -> None:
+    """Held until this process ends. A second daemon would take the first one's browser for a leftover."""
+    descriptor = os.open(home / "daemon.lock", os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+    for _ in range(20):  # One that is ending may let go of its socket first.
+        with suppress(BlockingIOError):
+            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        time.sleep(0.05)
+    raise OSError(f"another daemon has the home {home}; use its PIFOX_SOCKET, or another PIFOX_HOME.")
 
 
 def listen(path: Path) -> socket.socket:

@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from pifoxd import tools
 from pifoxd.common import files
+from pifoxd.common.client_settings import ClientSettings
 from pifoxd.common.config import Name
 from pifoxd.common.protocol import LIMITS, PROTOCOL, VERSION
 from pifoxd.policy import limits
@@ -27,6 +28,7 @@ class Attach(msgspec.Struct):
     version: Name | None = None
     previous: Name | None = None
     limits: dict[str, str] = {}
+    settings: dict[str, str] = {}
 
     def __post_init__(self) -> None:
         if not self.limits.keys() <= set(LIMITS):
@@ -51,11 +53,11 @@ class ControlMethods:
     async def attach(self, peer: Peer, params: Attach) -> object:
         await self._lifecycle.make_way_for(params.version)
         limits.require_enforced(self._config.settings, params.limits)
+        peer.settings = ClientSettings(params.settings, Path(params.cwd) if params.cwd else peer.settings.cwd)
         session = peer.join(params.session, params.profile)
         if params.previous:
             self._grants.inherit(session.name, params.previous)
         session.client = params.client or session.client
-        peer.cwd = Path(params.cwd) if params.cwd else peer.cwd
         return {
             "session": session.name,
             "profile": session.profile,
@@ -75,9 +77,11 @@ class ControlMethods:
 
     @method("pifox/start")
     async def start(self, peer: Peer, params: WithMeta) -> object:
+        peer.settings.require_honoured(self._config.settings)
         self._supervisor.reset_backoff()
         self._idle.restart()
-        await self._supervisor.browser(reporter(peer, params))
+        self._sessions.last_profile = peer.session.profile
+        await self._supervisor.browser(reporter(peer, params), peer.session.profile)
         return self._status.describe()
 
     @method("pifox/stop")

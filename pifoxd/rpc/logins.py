@@ -1,8 +1,7 @@
 """Methods for people: grants, and what profiles hold. No tool leads here."""
 
-import shutil
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Annotated, Any
 
@@ -13,7 +12,7 @@ from msgspec import Meta
 
 from pifoxd.common.config import Name
 from pifoxd.common.errors import ToolError
-from pifoxd.profiles import cookie_file, folders, importing
+from pifoxd.profiles import browser_folder, cookie_file, folders, importing
 from pifoxd.rpc.peer import Peer
 from pifoxd.rpc.progress import WithMeta, reporter
 from pifoxd.rpc.router import method
@@ -38,6 +37,10 @@ class Authorize(Revoke):
 
 class OfProfile(msgspec.Struct):
     profile: Name
+
+
+class Save(OfProfile):
+    close: bool = False  # for a login window
 
 
 class Import(WithMeta):
@@ -76,6 +79,7 @@ class LoginMethods:
     @method("pifox/import")
     async def import_logins(self, peer: Peer, params: Import) -> object:
         profile = peer.session.profile
+        peer.settings.require_honoured(self._config.settings)
         if folders.is_throwaway(profile) and not peer.session.named:
             raise ToolError(
                 "invalid_arguments", "A throwaway profile would end with this import; name another."
@@ -84,24 +88,27 @@ class LoginMethods:
             with self._idle.working(then_leave=True):
                 if params.cookies_path:
                     found = await importing.read(
-                        importing.find(params.cookies_path, peer.cwd), params.domain_suffix
+                        importing.find(params.cookies_path, peer.settings.cwd), params.domain_suffix
                     )
                 else:
                     found = await trio.to_thread.run_sync(
                         cookie_file.from_json, params.state, params.domain_suffix
                     )
-                get_browser = partial(self._supervisor.browser, reporter(peer, params))
+                self._sessions.last_profile = profile
+                get_browser = partial(self._supervisor.browser, reporter(peer, params), profile)
                 text, done = await importing.apply(found, profile, get_browser, params.remove)
         browser = self._supervisor.running
         notices = browser.take_notices(profile) if browser else []
         return {"text": "\n".join([*notices, text]), **msgspec.to_builtins(done)}
 
     @method("pifox/save")
-    async def save(self, peer: Peer, params: OfProfile) -> object:
+    async def save(self, peer: Peer, params: Save) -> object:
         supervisor = self._supervisor
         async with _as_tool_errors():
-            await supervisor.until(lambda: supervisor.state is not State.STOPPING)
-            if supervisor.running:
+            await supervisor.until(lambda: supervisor.state not in (State.STARTING, State.STOPPING))
+            if supervisor.running and params.close:
+                await supervisor.running.close_profile(params.profile)
+            elif supervisor.running:
                 await supervisor.running.save_logins(params.profile, [])
         return {"adopted": supervisor.keeps_own_profiles}
 
@@ -119,10 +126,9 @@ class LoginMethods:
                 if session.profile == params.profile and session.present:
                     self._sessions.release(session)
             if supervisor.running:
-                await supervisor.running.drop(params.profile)
-            else:
-                with suppress(FileNotFoundError):
-                    shutil.rmtree(folder)
+                await supervisor.running.close_profile(params.profile)
+            folders.require_not_lent(folder)
+            browser_folder.delete(folder)
         log.info("profile deleted", profile=params.profile)
         return {"existed": existed}
 

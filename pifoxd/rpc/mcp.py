@@ -88,7 +88,7 @@ class McpMethods:
             if "progressToken" in params.meta:
                 nursery.start_soon(progress.fill_silences)
             result = await running.run(
-                self._services, peer.session, tool, params.arguments or {}, peer.cwd, progress.report
+                self._services, peer.session, tool, params.arguments or {}, peer.settings, progress.report
             )
             nursery.cancel_scope.cancel()
         if peer.is_host:

@@ -1,7 +1,6 @@
 """What the daemon knows of one connection."""
 
-from pathlib import Path
-
+from pifoxd.common.client_settings import ClientSettings
 from pifoxd.rpc.connection import Connection
 from pifoxd.sessions.session import Session
 from pifoxd.sessions.sessions import Sessions
@@ -11,7 +10,7 @@ class Peer:
     def __init__(self, sessions: Sessions, connection: Connection) -> None:
         self._sessions = sessions
         self.connection = connection
-        self.cwd: Path | None = None
+        self.settings = ClientSettings({}, None)
         self.is_host = False  # an MCP host, as opposed to a program of ours
         self.stateless = False  # such a host hears only what it has subscribed to
         self.subscriptions: list[object] = []  # for each, the params that mark its notifications

@@ -7,9 +7,10 @@ import structlog
 import trio
 
 from pifoxd.common.listeners import Listeners
-from pifoxd.policy.masking import Masker
+from pifoxd.policy.passwords import Passwords
 from pifoxd.sessions import store
-from pifoxd.tabs.tab import SavedTab
+from pifoxd.snapshot.refs import Numbering
+from pifoxd.tabs.tab import Shared
 from pifoxd.tabs.tabs import Tabs
 
 log = structlog.get_logger()
@@ -17,11 +18,12 @@ RUNNING_CALLS = 8  # more wait, so that one session cannot take the whole browse
 
 
 class Session:
-    def __init__(self, home: Path, name: str, profile: str, saved: list[SavedTab], *, named: bool) -> None:
-        self.name, self.named, self.profile = name, named, profile
+    def __init__(self, home: Path, saved: store.Saved, *, named: bool) -> None:
+        self.name, self.named, self.profile = saved.session, named, saved.profile
         self.client = ""
-        self.tabs = Tabs(home, saved)
-        self.passwords = Masker()  # those that it has typed
+        self.passwords = Passwords(saved.passwords)
+        self._numbering = Numbering(max([saved.next_ref, *(tab.first_ref for tab in saved.tabs)]))
+        self.tabs = Tabs(Shared(home, self._numbering, self.passwords), saved.tabs)
         self.extra_tools: set[str] = set()
         self.connections = Listeners[[]]()  # Each hears when `extra_tools` grows.
         self.calls: set[trio.CancelScope] = set()
@@ -29,11 +31,15 @@ class Session:
         self.active_at = trio.current_time()
         self.present = False  # It has used the browser, and not left since.
         self._home = home
-        self._saved: list[SavedTab] | None = None if saved else []
+        self._saved: store.Saved | None = None if saved.tabs else saved
 
     @property
     def holds_pages(self) -> bool:
         return any(tab.live for tab in self.tabs)
+
+    @property
+    def is_downloading(self) -> bool:
+        return any(one.state == "running" for one in self.tabs.downloads)
 
     def switch_on(self, tools: Iterable[str]) -> None:
         if new := set(tools) - self.extra_tools:
@@ -46,12 +52,20 @@ class Session:
 
     def save(self) -> str | None:
         """Writes the tabs down if they have changed. Gives a warning if that fails."""
-        tabs = [tab.saved() for tab in self.tabs] if self.named else []
-        if tabs != self._saved:
-            self._saved = tabs
-            try:
-                store.write(self._home, store.Saved(store.VERSION, self.name, self.profile, tabs))
-            except OSError as error:
+        if not self.named:
+            return None
+        tabs = [tab.saved() for tab in self.tabs]
+        saved = store.Saved(
+            store.VERSION, self.name, self.profile, tabs, self._numbering.next, self.passwords.traces
+        )
+        if saved == self._saved:
+            return None
+        try:
+            store.write(self._home, saved)
+        except OSError as error:
+            if self._saved:
                 log.warning("tabs not saved", session=self.name, error=str(error))
-                return f"This session's tabs could not be saved ({error.strerror}), so they will not outlive the daemon."
+            self._saved = None
+            return f"This session's tabs could not be saved ({error.strerror}), so they will not outlive the daemon."
+        self._saved = saved
         return None

@@ -2,10 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import suppress
 
-from pifoxd.browser.errors import BrowserError
-from pifoxd.browser.interface import Browser
 from pifoxd.common.config import LiveConfig
 from pifoxd.common.errors import ToolError
 from pifoxd.profiles import folders
@@ -37,15 +34,14 @@ class Sessions:
         if len(self._sessions) >= MAX_SESSIONS:
             raise ToolError("limit", f"There are {MAX_SESSIONS} sessions already; run `pifoxctl cleanup`.")
         settings = self._config.settings
-        if saved := store.read(settings.home, name) if name else None:
+        saved = store.read(settings.home, name) if name else None
+        if saved and saved.tabs:
             if folders.chosen(profile, saved.profile) not in (None, saved.profile):
                 raise _has_tabs(saved.session, saved.profile)
-            session = Session(settings.home, saved.session, saved.profile, saved.tabs, named=True)
         else:
-            profile = folders.chosen(profile or settings.user_id, None) or settings.user_id
-            session = Session(
-                settings.home, name or f"~{secrets.token_hex(4)}", profile, [], named=bool(name)
-            )
+            saved = saved or store.Saved(store.VERSION, name or f"~{secrets.token_hex(4)}", "", [])
+            saved.profile = folders.chosen(profile or settings.user_id, None) or settings.user_id
+        session = Session(settings.home, saved, named=bool(name))
         self._sessions[session.name] = session
         return session
 
@@ -100,15 +96,11 @@ class Sessions:
         return session
 
     def _drop_throwaway(self, session: Session) -> None:
-        async def drop(browser: Browser, profile: str) -> None:
-            with suppress(BrowserError, ToolError):
-                await browser.drop(profile)
-
         if folders.is_throwaway(session.profile):
             if self.last_profile == session.profile:
                 self.last_profile = self._config.settings.user_id
             if browser := self._supervisor.running:
-                browser.spawn(drop, browser, session.profile)
+                browser.spawn(browser.close_profile, session.profile)
 
 
 def _has_tabs(name: str, profile: str) -> ToolError:

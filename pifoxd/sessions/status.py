@@ -46,11 +46,9 @@ class Status:
 
     def _session(self, session: Session, *, with_tabs: bool) -> dict[str, Any]:
         tabs = [
-            {"tabId": tab.id, "url": tab.url, "title": tab.title, "open": bool(tab.live)}
+            {"tabId": tab.id, "url": tab.hide(tab.url), "title": tab.hide(tab.title), "open": bool(tab.live)}
             for tab in session.tabs
         ]
-        # This is no tool's result, and each session has passwords of its own.
-        shown = session.passwords.hide_within(tabs, spared=["tabId"]) if with_tabs else []
         return {
             "name": session.name,
             "profile": session.profile,
@@ -60,5 +58,5 @@ class Status:
             "calls": len(session.calls),
             "idle": 0.0 if session.calls else round(trio.current_time() - session.active_at, 1),
             "tabCount": len(tabs),
-            "tabs": stored_secrets.of(self._config.settings).hide(shown),
+            "tabs": stored_secrets.of(self._config.settings).hide(tabs if with_tabs else []),
         }

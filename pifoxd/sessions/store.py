@@ -9,18 +9,22 @@ import msgspec
 import structlog
 
 from pifoxd.common import files
-from pifoxd.tabs.tab import SavedTab
+from pifoxd.policy.passwords import Trace
+from pifoxd.tabs.comeback import SavedTab
 
 log = structlog.get_logger()
 VERSION = 1
 KEPT_SECONDS = 7 * 86400
+EMPTY_KEPT_SECONDS = 86400  # Then its refs start again from 1.
 
 
-class Saved(msgspec.Struct):
+class Saved(msgspec.Struct, rename="camel"):
     version: int
     session: str
     profile: str
     tabs: list[SavedTab]
+    next_ref: int = 1
+    passwords: list[Trace] = []
 
 
 def _path(home: Path, session: str) -> Path:
@@ -30,11 +34,11 @@ def _path(home: Path, session: str) -> Path:
 def read(home: Path, session: str) -> Saved | None:
     path = _path(home, session)
     try:
-        if time.time() - path.stat().st_mtime > KEPT_SECONDS:
+        if (age := time.time() - path.stat().st_mtime) > KEPT_SECONDS:
             return None
         saved = msgspec.json.decode(path.read_bytes(), type=Saved)
         if saved.version == VERSION:
-            return saved
+            return saved if saved.tabs or age < EMPTY_KEPT_SECONDS else None
     except OSError:
         return None
     except msgspec.DecodeError, UnicodeDecodeError, RecursionError:
@@ -49,7 +53,7 @@ def read(home: Path, session: str) -> Saved | None:
 
 def write(home: Path, saved: Saved) -> None:
     path = _path(home, saved.session)
-    if saved.tabs:
+    if saved.tabs or saved.next_ref > 1:
         files.write(path, msgspec.json.encode(saved))
     else:
         path.unlink(missing_ok=True)

@@ -75,7 +75,7 @@ class Observation(msgspec.Struct):
     doc: str
     url: str
     title: str
-    edited: bool
+    submitted: bool  # A form was sent since the last look, and nothing entered after that.
     items: list[Item]
     scripted: bool = False
     timed: bool = False  # It has set a timer during the action.

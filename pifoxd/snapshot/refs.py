@@ -1,6 +1,7 @@
-"""Refs. One stands for one node under one name, and its number is never used again in its tab."""
+"""Refs. One stands for one node under one name, and its number is never used again in its session."""
 
 import re
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from pifoxd.common.errors import ToolError
@@ -17,9 +18,16 @@ class Part(NamedTuple):
     end: Key | None
 
 
+@dataclass
+class Numbering:
+    """One for all the tabs of a session, so that a ref never means something in another tab."""
+
+    next: int = 1
+
+
 class Refs:
-    def __init__(self, first: int = 1) -> None:
-        self.next = first
+    def __init__(self, numbering: Numbering) -> None:
+        self._numbering = numbering
         self._numbers: dict[Key | Part, int] = {}
         self._meanings: dict[int, Item | Part] = {}
 
@@ -27,8 +35,8 @@ class Refs:
         key = thing.key if isinstance(thing, Item) else thing
         number = self._numbers.get(key)
         if number is None or not _same(self._meanings.get(number), thing):
-            number = self._numbers[key] = self.next
-            self.next += 1
+            number = self._numbers[key] = self._numbering.next
+            self._numbering.next += 1
             self._meanings[number] = thing
             if len(self._meanings) > MOST:
                 self._forget_older_half()
@@ -60,15 +68,23 @@ class Refs:
             )
         if found := self._meanings.get(int(match[1])):
             return found
-        why = "is from an earlier page" if int(match[1]) < self.next else "was never given in this tab"
+        why = (
+            "is from an earlier page or another tab"
+            if int(match[1]) < self._numbering.next
+            else "was never given"
+        )
         raise ToolError("stale_ref", f"Ref e{match[1]} {why}, so nothing was done; use a current ref.")
+
+    def holds(self, ref: str) -> bool:
+        match = _REF.fullmatch(ref.strip())
+        return bool(match and int(match[1]) in self._meanings)
 
     def clear(self) -> None:
         self._numbers.clear()
         self._meanings.clear()
 
     def _forget_older_half(self) -> None:
-        floor = self.next - MOST // 2
+        floor = sorted(self._meanings)[MOST // 2]
         self._numbers = {key: number for key, number in self._numbers.items() if number >= floor}
         self._meanings = {number: thing for number, thing in self._meanings.items() if number >= floor}
 

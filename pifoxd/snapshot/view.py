@@ -11,7 +11,7 @@ from pifoxd.common.quote import quote
 from pifoxd.snapshot import budget, diff, news, render, search
 from pifoxd.snapshot.items import Item, Key, Outline, subtree_ends
 from pifoxd.snapshot.news import News, Plan
-from pifoxd.snapshot.refs import Part, Refs
+from pifoxd.snapshot.refs import Numbering, Part, Refs
 
 SHORTEST_FOLD = 4  # lines
 ECHO = 60  # characters of a value that the agent has just typed
@@ -42,8 +42,8 @@ def _likeness(line: Item) -> tuple[object, ...]:
 
 
 class View:
-    def __init__(self, first_ref: int = 1) -> None:
-        self.refs = Refs(first_ref)
+    def __init__(self, numbering: Numbering | None = None) -> None:
+        self.refs = Refs(numbering or Numbering())
         self._doc = ""
         self._known: list[Item] | None = None
         self._furniture: set[tuple[object, ...]] = set()  # as the agent saw it on the page before

@@ -10,12 +10,16 @@ import tempfile
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import trio
 
+from pifoxd.backends.driver import profile as profiles
 from pifoxd.backends.driver.browser import Driver
+from pifoxd.backends.driver.profile import Place, Storing
 from pifoxd.browser.errors import BrowserRefused, PageLost
 from pifoxd.browser.interface import Browser
 from pifoxd.common import framing, logs
@@ -63,6 +67,7 @@ def environment(settings: Settings, install: Install, port: int, tree: Tree) -> 
         "PIFOX_ENGINE": settings.engine,
         "PIFOX_HUMANIZE": str(settings.humanize),
         "PIFOX_BROWSER": str(install.browser or ""),
+        "MOZ_ALLOW_DOWNGRADE": "1",  # Firefox would ask before it opens a profile that a newer one has used.
         "CAMOFOX_BIND_HOST": "127.0.0.1",
         "CAMOFOX_PORT": str(port),
         "CAMOFOX_ACCESS_KEY": settings.access_key or secrets.token_hex(24),
@@ -91,13 +96,27 @@ def _locale() -> dict[str, str]:
 
 @asynccontextmanager
 async def spawn(
-    settings: Settings, install: Install, port: int, nursery: trio.Nursery, *, window_of: Path | None = None
+    settings: Settings,
+    install: Install,
+    port: int,
+    nursery: trio.Nursery,
+    profile: str,
+    *,
+    window_of: Path | None = None,
 ) -> AsyncIterator[Server]:
-    """With `window_of`, the browser is visible, and has the fingerprint of that home."""
-    extra = {"PIFOX_PROXY": await proxy.start(rules.of(settings), nursery)}
-    extra["CAMOFOX_INTERACTIVE"] = "desktop" if window_of else "off"
-    extra["PIFOX_FINGERPRINT"] = str((window_of or settings.home) / "fingerprint.json")
-    tree = Tree(secrets.token_hex(16), private_folder(install))
+    """`profile` is the first to be needed. With `window_of`, its browser is visible, and it is one of that home."""
+    storing = Storing(
+        window_of or settings.home, settings.engine, _snap_folder(install), is_window=bool(window_of)
+    )
+    guard = proxy.Proxy(rules.of(settings))
+    extra = await guard.start(nursery) | {"CAMOFOX_INTERACTIVE": "desktop" if window_of else "off"}
+    first = None
+    with suppress(ToolError):  # It is in a login window, and the call will hear of that.
+        first = profile, profiles.prepare(storing, profile)
+        extra["PIFOX_FIRST"] = msgspec.json.encode(first[1].for_plugin(profile)).decode()
+    tree = Tree(
+        secrets.token_hex(16), private_folder(install), profiles=str((storing.home / "profiles").resolve())
+    )
     record = record_of(settings)
     ours, theirs = socket.socketpair()
     stream = trio.SocketStream(trio.socket.from_stdlib_socket(ours))
@@ -118,9 +137,9 @@ async def spawn(
         tail: deque[str] = deque(maxlen=40)
         nursery.start_soon(_keep_log, process, settings.home / "camofox.log", tail)
         await trio.to_thread.run_sync(tree.note, process.pid, record)
-        driver = Driver(stream, nursery, settings.engine, rules.of(settings), settings.home)
-        await _ready(driver, process, tail)
-        nursery.start_soon(_note, tree, process.pid, record)
+        driver = Driver(stream, nursery, storing, rules.of(settings), guard.unreached)
+        driver.launches.add(partial(driver.spawn, _note, tree, process.pid, record))
+        await _ready(driver, first, process, tail)
         yield Server(driver, f"http://127.0.0.1:{port}", process.pid, adopted=False)
     finally:
         with trio.CancelScope(shield=True):
@@ -128,6 +147,8 @@ async def spawn(
                 # A server whose browser is dead or frozen has nothing left to save.
                 healthy = bool(driver and driver.alive and driver.link.heard)
                 if driver:
+                    with trio.move_on_after(TERM_SECONDS if healthy else 0):
+                        await driver.close_all()
                     driver.end("the server was stopped")
                 await _stop(process, tree, record, TERM_SECONDS if healthy else 0)
             await trio.to_thread.run_sync(tree.clear, record)
@@ -135,12 +156,15 @@ async def spawn(
 
 
 def private_folder(install: Install) -> str:
-    """For the browser's profile and downloads. Not under the home: Chromium puts a socket there, whose path must be short."""
-    parent = None
-    if install.browser and (name := snap.name_of(str(install.browser))):
-        parent = snap.shared_folder(name)
-        parent.mkdir(0o700, parents=True, exist_ok=True)
-    return tempfile.mkdtemp(prefix="pifox-", dir=parent)
+    """For downloads and throwaway profiles. Not under the home: Chromium puts a socket there, whose path must be short."""
+    return tempfile.mkdtemp(prefix="pifox-", dir=_snap_folder(install))
+
+
+def _snap_folder(install: Install) -> Path | None:
+    if not (install.browser and (name := snap.name_of(str(install.browser)))):
+        return None
+    snap.shared_folder(name).mkdir(0o700, parents=True, exist_ok=True)
+    return snap.shared_folder(name)
 
 
 async def _note(tree: Tree, pid: int, record: Path) -> None:
@@ -148,10 +172,12 @@ async def _note(tree: Tree, pid: int, record: Path) -> None:
         await trio.to_thread.run_sync(tree.note, pid, record)
 
 
-async def _ready(driver: Driver, process: trio.Process, tail: deque[str]) -> None:
+async def _ready(
+    driver: Driver, first: tuple[str, Place] | None, process: trio.Process, tail: deque[str]
+) -> None:
     try:
         with trio.fail_after(START_SECONDS):
-            return await driver.start()
+            return await driver.start(first)
     except trio.TooSlowError:
         cause = f"it was not ready within {START_SECONDS} s"
     except BrowserRefused as error:

@@ -1,16 +1,13 @@
 """A visible browser in which a person signs in.
 
-The shared server has no screen, and other sessions are using it. So the window is a server of its own,
-started by the command line, which has the display. It works on a copy of the profile, and what the person
-changed there is what the profile gets.
+The shared server has no screen. So the window is a server of its own, started by the command line, which has the
+display. The profile is lent to it meanwhile.
 """
 
-import shutil
 import tempfile
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import trio
@@ -20,8 +17,6 @@ from pifoxd.browser.errors import BrowserRefused, DialogOpen, PageLost
 from pifoxd.browser.interface import Page
 from pifoxd.common.config import Settings
 from pifoxd.common.errors import ToolError
-from pifoxd.profiles import folders
-from pifoxd.profiles.folders import Profile
 from pifoxd.supervisor import adopt, child, setup
 
 
@@ -31,27 +26,18 @@ async def sign_in(
     url: str,
     say: Callable[[str], None],
     done: Callable[[], Awaitable[None]],
-) -> dict[str, Any]:
-    """The parameters of `pifox/import`, once the person has closed the window or `done` has returned."""
-    source = folders.folder(settings.home, profile)
-    source.parent.mkdir(0o700, parents=True, exist_ok=True)
+) -> None:
+    """Returns once the person has closed the window, or `done` has returned."""
+    install = await setup.ensure(settings, lambda progress: None)
     with tempfile.TemporaryDirectory(prefix="login-", dir=settings.home) as home:
-        copy = folders.folder(Path(home), profile)
-        if source.exists():
-            shutil.copytree(source, copy, ignore=shutil.ignore_patterns("*.draft", "*.damaged-*"))
-        before = folders.read(copy)
-        install = await setup.ensure(settings, lambda progress: None)
         own = msgspec.structs.replace(settings, home=Path(home))
         failure = None
         async with trio.open_nursery() as nursery:
             try:
                 async with child.spawn(
-                    own, install, adopt.free_port(0), nursery, window_of=settings.home
+                    own, install, adopt.free_port(0), nursery, profile, window_of=settings.home
                 ) as server:
-                    page = await server.browser.open(profile)
-                    await _wait_for_person(page, url, say, done)
-                    with suppress(PageLost, BrowserRefused):
-                        await server.browser.save_logins(profile, [])
+                    await _wait_for_person(await server.browser.open(profile), url, say, done)
             except PageLost, BrowserRefused:
                 failure = ToolError("unavailable", "The window did not open; run `pifoxctl doctor`.")
             except ToolError as error:
@@ -59,7 +45,6 @@ async def sign_in(
             nursery.cancel_scope.cancel()
         if failure:
             raise failure
-        return changes(before, folders.read(copy))
 
 
 async def _wait_for_person(
@@ -86,36 +71,3 @@ async def _wait_for_person(
             if one.host_guard.reason:
                 say(f"A window was closed, as {one.host_guard.reason}.")
         nursery.cancel_scope.cancel()
-
-
-def changes(before: Profile, after: Profile) -> dict[str, Any]:
-    """Only these go back, so that what agents did in the meantime stays."""
-
-    def cookies(profile: Profile) -> dict[object, dict[str, Any]]:
-        return {
-            tuple(map(one.get, ("domain", "path", "name", "partitionKey"))): one for one in profile.cookies
-        }
-
-    def storage(profile: Profile) -> dict[tuple[str, str], str]:
-        return {
-            (one["origin"], item["name"]): item["value"]
-            for one in profile.origins
-            for item in one["localStorage"]
-        }
-
-    def meaning(cookie: dict[str, Any]) -> object:
-        return cookie.get("value"), round(cookie.get("expires", 0) / 60)
-
-    old, new = cookies(before), cookies(after)
-    old_items, new_items = storage(before), storage(after)
-    origins: dict[str, list[dict[str, str | None]]] = {}
-    for key in sorted(old_items.keys() | new_items.keys()):
-        if old_items.get(key) != new_items.get(key):
-            origins.setdefault(key[0], []).append({"name": key[1], "value": new_items.get(key)})
-    return {
-        "state": {
-            "cookies": [one for key, one in new.items() if meaning(one) != meaning(old.get(key, {}))],
-            "origins": [{"origin": origin, "localStorage": items} for origin, items in origins.items()],
-        },
-        "remove": [one for key, one in old.items() if key not in new],
-    }

@@ -3,14 +3,16 @@
 The browser and Xvfb leave the server's process group, and may outlive it and the daemon. A
 process is ours if it carries this server's random token in its environment, if its id and start
 time are on record, if it is in the session of one on record and its command names this server's
-private folder, or if it descends from such a one. No other is ever signalled.
+private folder or its profiles, or if it descends from such a one. No other is ever signalled.
 """
 
 import os
+import re
 import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import psutil
@@ -18,12 +20,14 @@ import psutil
 from pifoxd.common import files
 
 TOKEN = "PIFOX_SERVER_TOKEN"
+_HOLDS_PAGES = re.compile(r"--type=renderer|-contentproc .* tab$")
 
 
 class Tree(msgspec.Struct):
     token: str
     temp: str
     started: dict[int, float] = {}
+    profiles: str = ""
 
     def note(self, pid: int, record: Path) -> None:
         """Records a process and its descendants. Chromium overwrites its environment, and so the token."""
@@ -68,13 +72,17 @@ class Tree(msgspec.Struct):
         with suppress(OSError):
             record.unlink()
 
+    def _names_our_folder(self, process: psutil.Process) -> bool:
+        command = " ".join(process.cmdline())
+        return any(f"={folder}/" in command for folder in (self.temp, self.profiles) if folder)
+
     def _owns(self, process: psutil.Process) -> bool:
         if process.uids().real != os.getuid():
             return False
         return (
             self.started.get(process.pid) == process.create_time()
             # A frozen page of Chromium's does not notice that its parent has died.
-            or (os.getsid(process.pid) in self.started and f"={self.temp}/" in " ".join(process.cmdline()))
+            or (os.getsid(process.pid) in self.started and self._names_our_folder(process))
             or process.environ().get(TOKEN) == self.token
         )
 
@@ -87,15 +95,28 @@ def clear_leftovers(record: Path) -> None:
         tree.clear(record)
 
 
-def memory(pid: int) -> int:
-    """Bytes that a process and its descendants use, with shared pages counted once where the system can."""
-    total = 0
+class PageProcess(NamedTuple):
+    size: int
+    process: psutil.Process
+
+
+def memory(pid: int) -> tuple[int, PageProcess | None]:
+    """Bytes that a process and its descendants use, with shared pages counted once where the system can.
+
+    And the largest of those that hold pages.
+    """
+    total, largest = 0, None
     with suppress(psutil.Error):
         root = psutil.Process(pid)
         for process in (root, *root.children(recursive=True)):
             with suppress(psutil.Error):
-                total += process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
-    return total
+                size = process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
+                total += size
+                if size > (largest.size if largest else 0) and _HOLDS_PAGES.search(
+                    " ".join(process.cmdline())
+                ):
+                    largest = PageProcess(size, process)
+    return total, largest
 
 
 def _lives(process: psutil.Process) -> bool:

@@ -1,11 +1,10 @@
-"""The SOCKS5 proxy that holds the browser to the host lists.
+"""The SOCKS5 proxy that holds the browser to the host rules.
 
 Every connection passes here, whatever began it: a redirect, a frame, a worker or a WebSocket. Bytes are
 only passed on, so a site still sees the browser's own TLS. A name is resolved once, and the connection
 goes to an address that was checked.
 """
 
-import math
 import socket
 from contextlib import suppress
 
@@ -19,28 +18,77 @@ from pifoxd.policy.rules import Rules
 
 log = structlog.get_logger()
 GREETING_SECONDS = 10
-NEXT_ADDRESS_SECONDS = 3
-_OK, _FORBIDDEN, _UNREACHABLE, _UNSUPPORTED = 0, 2, 4, 7
+NEXT_ADDRESS_SECONDS = 0.25
+MOST_UNREACHED = 256
+# These mean this machine whatever DNS says. If no rule is about it, Chromium reaches them directly.
+LOOPBACK = "localhost;*.localhost;127.0.0.1;[::1]"
+_OK, _FORBIDDEN, _UNREACHABLE, _REFUSED, _UNSUPPORTED = 0, 2, 4, 5, 7
 
 
-async def start(rules: Rules, nursery: trio.Nursery) -> str:
-    """The proxy's address, or nothing if there is no list to enforce."""
-    if not rules.listed:
-        return ""
-    if network.has_upstream_proxy():
-        message = "`allow_hosts` and `deny_hosts` cannot be combined with camofox's PROXY_* variables; unset one side."
-        raise ToolError("blocked", message)
-    listeners = await trio.open_tcp_listeners(0, host="127.0.0.1")
+class Proxy:
+    def __init__(self, rules: Rules) -> None:
+        self.unreached: dict[tuple[str, int], str] = {}  # why the last connection to each failed
+        self._rules = rules
 
-    async def serve(client: trio.SocketStream) -> None:
+    async def start(self, nursery: trio.Nursery) -> dict[str, str]:
+        """The variables that tell the plugin of it."""
+        rules = self._rules
+        if network.has_upstream_proxy() and rules.listed:
+            message = "`allow_hosts` and `deny_hosts` cannot be combined with camofox's PROXY_* variables; unset one side."
+            raise ToolError("blocked", message)
+        if network.has_upstream_proxy():
+            return {}
+        listeners = await trio.open_tcp_listeners(0, host="127.0.0.1")
+        nursery.start_soon(trio.serve_listeners, self._serve, listeners)
+        return {
+            "PIFOX_PROXY": f"socks5://127.0.0.1:{listeners[0].socket.getsockname()[1]}",
+            "PIFOX_DIRECT": "" if rules.covers_loopback else LOOPBACK,
+            "PIFOX_STRICT": "1" * rules.listed,
+        }
+
+    async def _serve(self, client: trio.SocketStream) -> None:
         with suppress(trio.BrokenResourceError, trio.TooSlowError, EOFError, OSError):
-            await _serve(rules, client)
+            if not (asked := await _greet(client)):
+                return await _answer(client, _UNSUPPORTED)
+            try:
+                site = await self._connect(*asked)
+            except _Unreached as failure:
+                self.unreached[asked] = failure.args[1]
+                if len(self.unreached) > MOST_UNREACHED:
+                    del self.unreached[next(iter(self.unreached))]
+                return await _answer(client, failure.args[0])
+            self.unreached.pop(asked, None)
+            async with site:
+                await _answer(client, _OK)
+                async with trio.open_nursery() as nursery:
+                    nursery.start_soon(_pump, client, site, nursery.cancel_scope)
+                    nursery.start_soon(_pump, site, client, nursery.cancel_scope)
+        return None
 
-    nursery.start_soon(trio.serve_listeners, serve, listeners)
-    return f"socks5://127.0.0.1:{listeners[0].socket.getsockname()[1]}"
+    async def _connect(self, host: str, port: int) -> trio.SocketStream:
+        reason = self._rules.host(host, port)
+        addresses = [] if reason else await network.resolve(host)
+        for address in addresses:
+            reason = reason or self._rules.address(address, port)
+        if reason:
+            log.debug("connection refused", host=host, port=port)
+            raise _Unreached(_FORBIDDEN, reason)
+        if not addresses:
+            raise _Unreached(_UNREACHABLE, "the name was not found")
+        return await _first_to_answer(addresses, port)
 
 
-async def _serve(rules: Rules, client: trio.SocketStream) -> None:
+class _Unreached(Exception):
+    """With the code for the browser, and the reason for an agent."""
+
+
+async def _answer(client: trio.SocketStream, code: int) -> None:
+    await client.send_all(bytes([5, code, 0, 1]) + bytes(6))
+
+
+async def _greet(client: trio.SocketStream) -> tuple[str, int] | None:
+    """The host and port that the browser asks for."""
+
     async def take(count: int) -> bytes:
         data = b""
         while len(data) < count:
@@ -49,15 +97,12 @@ async def _serve(rules: Rules, client: trio.SocketStream) -> None:
             data += more
         return data
 
-    async def answer(code: int) -> None:
-        await client.send_all(bytes([5, code, 0, 1]) + bytes(6))
-
     with trio.fail_after(GREETING_SECONDS):
         await take((await take(2))[1])
         await client.send_all(b"\5\0")
         version, command, _, kind = await take(4)
         if (version, command) != (5, 1) or kind not in (1, 3, 4):
-            return await answer(_UNSUPPORTED)
+            return None
         if kind == 3:
             asked = (await take((await take(1))[0])).decode(errors="replace")
         else:
@@ -65,36 +110,50 @@ async def _serve(rules: Rules, client: trio.SocketStream) -> None:
             asked = socket.inet_ntop(family, await take(size))
         port = int.from_bytes(await take(2))
 
-    if not (host := host_name(asked)) or rules.host(host, port):
-        log.debug("connection refused", host=host, port=port)
-        return await answer(_FORBIDDEN)
-    addresses = await network.resolve(host)
-    if any(rules.address(address, port) for address in addresses):
-        log.info("connection refused for its address", host=host, port=port)
-        return await answer(_FORBIDDEN)
-    if not (site := await _connect(addresses, port)):
-        return await answer(_UNREACHABLE)
-    async with site:
-        await answer(_OK)
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(_pump, client, site, nursery.cancel_scope)
-            nursery.start_soon(_pump, site, client, nursery.cancel_scope)
-    return None
+    return (host, port) if (host := host_name(asked)) else None
 
 
-async def _connect(addresses: list[str], port: int) -> trio.SocketStream | None:
-    for address in addresses:
-        with (
-            trio.move_on_after(math.inf if address == addresses[-1] else NEXT_ADDRESS_SECONDS),
-            suppress(OSError),
-        ):
-            return await trio.open_tcp_stream(address, port)
-    return None
+async def _first_to_answer(addresses: list[str], port: int) -> trio.SocketStream:
+    """Each address gets a short head start, as one family of them may be a dead end."""
+    streams: list[trio.SocketStream] = []
+    errors: list[OSError] = []
+
+    async def attempt(address: str, failed: trio.Event) -> None:
+        try:
+            streams.append(await trio.open_tcp_stream(address, port))
+            nursery.cancel_scope.cancel()
+        except OSError as error:
+            errors.append(error)
+            failed.set()
+
+    async with trio.open_nursery() as nursery:
+        first_family = ":" in addresses[0]
+        own, other = (
+            [one for one in addresses if (":" in one) == (first_family == is_own)] for is_own in (True, False)
+        )
+        for address in [own[0], *other[:1], *own[1:], *other[1:]]:
+            nursery.start_soon(attempt, address, failed := trio.Event())
+            with trio.move_on_after(NEXT_ADDRESS_SECONDS):
+                await failed.wait()
+    for extra in streams[1:]:
+        extra.socket.close()
+    if streams:
+        return streams[0]
+    refused, _ = ExceptionGroup(
+        "", [one.__cause__ for one in errors if isinstance(one.__cause__, Exception)] or errors
+    ).split(ConnectionRefusedError)
+    raise _Unreached(
+        *(
+            (_REFUSED, "the connection was refused")
+            if refused
+            else (_UNREACHABLE, "the host cannot be reached")
+        )
+    )
 
 
 async def _pump(source: trio.SocketStream, sink: trio.SocketStream, both: trio.CancelScope) -> None:
     """Browsers never close half of a connection, so either end's close ends it."""
     with suppress(trio.BrokenResourceError):
-        async for data in source:
+        while data := await source.receive_some(1 << 18):
             await sink.send_all(data)
     both.cancel()

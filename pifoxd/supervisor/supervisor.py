@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from typing import Any
 
 import structlog
@@ -28,9 +28,11 @@ class Supervisor(Changes):
         self.started_at = 0.0
         self.ended_at = -math.inf
         self.memory = 0
+        self.largest_page: process_tree.PageProcess | None = None
         self._config = config
         self._machine = Machine()
         self._wanted = False
+        self._first_profile = ""
         self._server_scope = trio.CancelScope()
         self._progress: Progress | None = None
         self._error: ToolError | None = None
@@ -59,7 +61,7 @@ class Supervisor(Changes):
         """Whether the last ending was not asked for."""
         return bool(self._last_exit and not self._last_exit[1])
 
-    async def browser(self, report: Callable[[Progress], None]) -> Browser:
+    async def browser(self, report: Callable[[Progress], None], profile: str) -> Browser:
         """The running browser. Callers who come together share one start, and its failure."""
         earlier = self._error
         while not (browser := self.running):
@@ -67,7 +69,7 @@ class Supervisor(Changes):
             if self._error and (self._error is not earlier or resting):
                 raise ToolError(self._error.code, self._error.message)
             if self.down and not self._wanted:
-                self._wanted = True
+                self._wanted, self._first_profile = True, profile
                 self.notify()
             state = self.state
             await self.until(lambda: self.state is not state, 0.5)  # noqa: B023
@@ -120,10 +122,17 @@ class Supervisor(Changes):
                 self._wanted = False
                 self._server_scope = trio.CancelScope()
                 self._on(Event.NEEDED)
-                async with trio.open_nursery() as nursery:
-                    with self._server_scope:
-                        await self._run_server(nursery)
-                    nursery.cancel_scope.cancel()
+                try:
+                    async with trio.open_nursery() as nursery:
+                        with self._server_scope:
+                            await self._run_server(nursery)
+                        nursery.cancel_scope.cancel()
+                except Exception:
+                    log.exception("server failed")
+                    self._error = ToolError(
+                        "internal", "PiFox has a fault here; `pifoxctl logs` has the details."
+                    )
+                    self._broke("a fault in PiFox")
                 self.server, self._progress, self.memory = None, None, 0
                 self.ended_at = trio.current_time()
                 self._on(Event.CLEARED)
@@ -163,21 +172,20 @@ class Supervisor(Changes):
             return await stack.enter_async_context(found)
         install = await setup.ensure(settings, lambda progress: setattr(self, "_progress", progress))
         self._progress = None
-        try:
-            return await stack.enter_async_context(
-                child.spawn(settings, install, adopt.free_port(port), nursery)
-            )
-        except child.PortTaken:
-            # Another home's server took it while ours was loading.
-            return await stack.enter_async_context(
-                child.spawn(settings, install, adopt.free_port(0), nursery)
-            )
+        for wanted in port, 0, 0:
+            with suppress(child.PortTaken):  # by another home's server, while ours was loading
+                return await stack.enter_async_context(
+                    child.spawn(settings, install, adopt.free_port(wanted), nursery, self._first_profile)
+                )
+        raise OSError("each port that it tried was taken")
 
     async def _measure_memory(self, pid: int) -> None:
         await trio.sleep(0.5)
         while True:
             began = trio.current_time()
-            self.memory = await trio.to_thread.run_sync(process_tree.memory, pid, abandon_on_cancel=True)
+            self.memory, self.largest_page = await trio.to_thread.run_sync(
+                process_tree.memory, pid, abandon_on_cancel=True
+            )
             await trio.sleep(min(max(2, 50 * (trio.current_time() - began)), 15))
 
     def _broke(self, reason: str) -> None:

@@ -13,6 +13,10 @@ from pifoxd.common.errors import ToolError
 from pifoxd.snapshot.items import TOP, Frame, Item, Observation
 from pifoxd.tabs.tab import Tab
 
+BUSY = (
+    "The page is busy, and is left to finish; look again later. "
+    "To give up on it and on its input, use camofox_navigate or camofox_close_tab."
+)
 LOOK_SECONDS = 10
 FRAME_SECONDS = 1.5
 MAX_FRAMES = 30  # in one document
@@ -47,13 +51,13 @@ async def observe(
         ):
             seen = await _observe_frame(tab, page, TOP, options, 0)
             tab.view.enter(seen.doc)
-            tab.title, tab.edited = seen.title, seen.edited
+            tab.title = seen.title
+            if seen.submitted:
+                tab.comeback.forget_input()
             return seen
         if patience.cancelled_caught:
             tab.may_hang = True
-            raise ToolError(
-                "timeout", "The page is not responding; the next call reopens it if it still hangs."
-            )
+            raise ToolError("timeout", BUSY)
         if (await loading.settle(page, page.activity.mark(), acted=False)).notes and page.activity.leaving:
             break
     if page.activity.commits > commits + 1:

@@ -47,7 +47,7 @@ async def before_action(tab: Tab, page: Page, shows: Shows) -> Action:
         with trio.move_on_after(LATE_SECONDS), suppress(BrowserError, ToolError):
             if await page.script(bool, "hasChangedSinceLook"):
                 seen = await observe.observe(tab, page)
-                action.late = tab.view.late_changes(outline(seen.items), LATE_BYTES)
+                action.late = list(map(tab.hide, tab.view.late_changes(outline(seen.items), LATE_BYTES)))
     return action
 
 

@@ -1,6 +1,7 @@
 """One tab. It outlives its page: when that is closed or lost, the tab knows where to reopen."""
 
 from collections import deque
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -13,22 +14,16 @@ from pifoxd.browser.errors import BrowserRefused, PageLost
 from pifoxd.browser.interface import Page
 from pifoxd.common import files
 from pifoxd.common.errors import ToolError
-from pifoxd.common.hosts import endpoint
 from pifoxd.common.quote import quote
+from pifoxd.policy.passwords import Passwords
 from pifoxd.snapshot.items import Frame
+from pifoxd.snapshot.refs import Numbering
 from pifoxd.snapshot.view import View
 from pifoxd.tabs import requests
+from pifoxd.tabs.comeback import Comeback, SavedTab
 
-REF_BLOCK = 1000
 MAX_DOWNLOADS = 100
 DownloadState = Literal["running", "saved", "failed", "deleted"]
-
-
-class SavedTab(msgspec.Struct, rename="camel"):
-    tab_id: str
-    url: str = "about:blank"  # the last address that was not reached by a POST
-    posted: bool = False
-    first_ref: int = 1
 
 
 class Download(msgspec.Struct):
@@ -38,20 +33,32 @@ class Download(msgspec.Struct):
     state: DownloadState = "running"
 
 
+@dataclass
+class Shared:
+    """What the tabs of one session have in common."""
+
+    home: Path
+    numbering: Numbering
+    passwords: Passwords
+    downloads: deque[Download] = field(
+        default_factory=lambda: deque(maxlen=MAX_DOWNLOADS)
+    )  # of closed tabs too
+
+
 class Tab:
-    def __init__(self, saved: SavedTab, home: Path, all_downloads: deque[Download]) -> None:
-        """`all_downloads` is its session's list, which outlives the tab."""
+    def __init__(self, saved: SavedTab, shared: Shared) -> None:
         self.id = saved.tab_id
         self.title = ""
         self.page: Page | None = None
-        self.view = View(saved.first_ref)
+        self.view = View(shared.numbering)
+        self.comeback = Comeback(saved)
+        self.is_reopened = False  # and no result has said so yet
+        self.why_closed = ""
         self.lock = trio.StrictFIFOLock()
         self.used = trio.current_time()
         self.notes: deque[str] = deque(maxlen=8)  # for the next result
         self.downloads: deque[Download] = deque(maxlen=MAX_DOWNLOADS)
-        self._all_downloads = all_downloads
         self.told_url = ""  # the address that the agent last saw
-        self.edited = False  # holds typed input that was not submitted
         self.copying_until = 0.0  # Before this time, a form may lack what was typed into its editor.
         self.may_hang = False  # a call was cut off, so the page may hang
         self.alert_untold = False  # An alert has closed since the last result.
@@ -61,9 +68,9 @@ class Tab:
         self.open_requests: set[int] = (
             set()
         )  # A result has called these open, so a later one tells their end.
-        self._home = home
-        self._url, self._posted = saved.url, saved.posted
-        self._before = "about:blank"  # the last address on another host
+        self._shared = shared
+        self._typed_passwords: list[str] = []  # into the present document
+        self._commits = 0
         self._errors = 0
 
     @property
@@ -72,22 +79,45 @@ class Tab:
 
     @property
     def url(self) -> str:
-        return self.live.activity.url if self.live else self._url
+        return self.live.activity.url if self.live else self.comeback.saved.url
+
+    @property
+    def edited(self) -> bool:
+        """Whether it holds input that was not sent."""
+        return bool(self.comeback.saved.unsent)
+
+    @property
+    def is_downloading(self) -> bool:
+        return any(one.state == "running" for one in self.downloads)
 
     def saved(self) -> SavedTab:
-        # Refs are reserved in blocks, so that the record changes seldom and none is used again after a crash.
-        return SavedTab(self.id, self._url, self._posted, (self.view.refs.next // REF_BLOCK + 1) * REF_BLOCK)
+        return msgspec.structs.replace(self.comeback.saved, first_ref=self._shared.numbering.next)
+
+    def note_password(self, password: str, origin: str = "") -> None:
+        """`origin` is that of the field's frame."""
+        self._typed_passwords.append(password)
+        for url in filter(None, (self.url, origin)):
+            self._shared.passwords.add(password, url)
+
+    def hide(self, text: str) -> str:
+        """Without the passwords that were typed on its present site."""
+        return self._shared.passwords.hide(text, self.url)
 
     def attach(self, page: Page) -> None:
         """Makes `page` the tab's page."""
-        self.page, self.may_hang, self.edited = page, False, False
+        self.page, self.may_hang, self.why_closed, self._commits = page, False, "", page.activity.commits
         self.guarded = None
         self.frames.clear()
         self.open_requests.clear()
         self.view.enter("")
         page.events.add(partial(self._on_event, page))
         if page.activity.url.startswith("http"):
-            self._url = page.activity.url
+            followed = page.activity.url.partition("#")[0] in page.activity.addresses
+            self.comeback.arrive(
+                page.activity.url,
+                Event(url=page.activity.url, followed=followed),
+                has_password=self._has_password(page.activity.url),
+            )
 
     def close_page(self) -> None:
         """Closes the page and keeps the tab."""
@@ -96,29 +126,42 @@ class Tab:
         if page:
             page.close()
 
-    def leave_forbidden(self, host: tuple[str, int] | None) -> None:
-        """If the tab ended up on a forbidden host, it reopens where it was before."""
-        if endpoint(self._url) == host:
-            self._url, self._before = self._before, "about:blank"
-
     def take_notes(self) -> list[str]:
         notes = list(dict.fromkeys(self.notes))
         self.notes.clear()
-        self._errors, self.alert_untold = 0, False
+        self._errors, self.alert_untold, self.is_reopened = 0, False, False
         return notes
 
+    def _arrive(self, page: Page) -> None:
+        activity = page.activity
+        if activity.commits != self._commits:
+            self._commits = activity.commits
+            self.comeback.forget_input()
+            self._typed_passwords.clear()
+        self.comeback.arrive(activity.url, activity.document, has_password=self._has_password(activity.url))
+
+    def _has_password(self, url: str) -> bool:
+        rest = url.partition("?")[2] + url.partition("#")[2]
+        return bool(rest) and self._shared.passwords.hide(rest, url) != rest
+
+    def _on_request(self, page: Page, request: Event) -> None:
+        if request.main and not request.followed:  # A form may take a password to another site.
+            for password in self._typed_passwords:
+                self._shared.passwords.add(password, request.url)
+        if self._typed_passwords and self._has_password(request.url):
+            page.keep_no_cache()
+
     def _on_event(self, page: Page, name: EventName, event: Event) -> None:
-        document = page.activity.document
         if name == "navigated" and page.activity.url.startswith("http"):
             self.frames.clear()
-            self._posted = bool(document and document.method == "POST")
-            if not self._posted:
-                if endpoint(self._url) != endpoint(page.activity.url):
-                    self._before = self._url
-                self._url = page.activity.url
+            self._arrive(page)
+        elif name == "request":
+            self._on_request(page, event)
+        elif name == "stored":
+            self.comeback.note_storage(event.url, event.text)
         elif name == "dialog" and event.kind == "alert":
             self.alert_untold = True
-            self.notes.append(f"The page showed an alert, now closed: {quote(event.text, 500)}")
+            self.notes.append(f"The page showed an alert, now closed: {quote(self.hide(event.text), 500)}")
         elif name == "dismissed":
             self.notes.append(
                 f"The dialog {quote(event.text, 100)} was dismissed, as it held up the mouse in other tabs."
@@ -130,7 +173,7 @@ class Tab:
         elif name == "console" and event.kind == "exception":
             self._errors += 1
             if self._errors <= 2:
-                self.notes.append(f"Page error: {quote(event.text, 200)}")
+                self.notes.append(f"Page error: {quote(self.hide(event.text), 200)}")
         elif name == "finished" and event.id in self.open_requests:
             self.open_requests.remove(event.id)
             request = page.activity.requests.get(event.id)
@@ -145,9 +188,9 @@ class Tab:
         except ToolError as error:
             return self.notes.append(error.message)
         self.downloads.append(download := Download(event.text, event.url, ""))
-        self._all_downloads.append(download)
+        self._shared.downloads.append(download)
         try:
-            path = files.artifact(self._home, event.text)
+            path = files.artifact(self._shared.home, event.text)
             await page.save(event, path)
             path.chmod(0o600)
         except (PageLost, BrowserRefused, OSError) as error:

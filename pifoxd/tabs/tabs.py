@@ -2,11 +2,9 @@
 
 import re
 import secrets
-from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 import trio
 
@@ -15,7 +13,9 @@ from pifoxd.browser.errors import BrowserError
 from pifoxd.browser.interface import Browser, Page
 from pifoxd.common.errors import ToolError
 from pifoxd.common.quote import address, quote
-from pifoxd.tabs.tab import MAX_DOWNLOADS, Download, SavedTab, Tab
+from pifoxd.tabs import comeback, observe
+from pifoxd.tabs.comeback import SavedTab
+from pifoxd.tabs.tab import Shared, Tab
 from pifoxd.tabs.trace import Trace
 
 MAX_TABS = 128  # in one session
@@ -25,11 +25,11 @@ _ID = re.compile(r"t\d[0-9a-z]{4}")
 
 
 class Tabs:
-    def __init__(self, home: Path, saved: list[SavedTab]) -> None:
-        self.downloads: deque[Download] = deque(maxlen=MAX_DOWNLOADS)  # of closed tabs too
+    def __init__(self, shared: Shared, saved: list[SavedTab]) -> None:
+        self.downloads = shared.downloads
         self.trace: Trace | None = None
-        self._home = home
-        self._tabs = {one.tab_id: Tab(one, home, self.downloads) for one in saved}
+        self._shared = shared
+        self._tabs = {one.tab_id: Tab(one, shared) for one in saved}
 
     def __iter__(self) -> Iterator[Tab]:
         for tab in list(self._tabs.values()):
@@ -38,9 +38,18 @@ class Tabs:
             else:
                 yield tab
 
-    def find(self, name: str | None) -> Tab:
-        """By id, by a unique part of the title or URL, or with no name the only one."""
+    def find(self, name: str | None, ref: str | None = None) -> Tab:
+        """By id, by a unique part of the title or URL, or with no name the one that gave `ref`, or the only one."""
         tabs = list(self)
+        if ref and not name and len(tabs) > 1:
+            owner = next((tab for tab in tabs if tab.view.refs.holds(ref)), None)
+            if not owner:
+                listed = "; ".join(map(self.describe, tabs[:10]))
+                raise ToolError(
+                    "stale_ref",
+                    f"No tab has that ref now, so nothing was done; take a snapshot of one of: {listed}.",
+                )
+            return owner
         if name in self._tabs:
             return self._tabs[name]
         if name and not _ID.fullmatch(name):
@@ -60,7 +69,7 @@ class Tabs:
         )
 
     def describe(self, tab: Tab) -> str:
-        return f"{tab.id} {quote(tab.title, 80)} {address(tab.url)}"
+        return f"{tab.id} {quote(tab.hide(tab.title), 80)} {address(tab.hide(tab.url))}"
 
     def add(self) -> Tab:
         if len(list(self)) >= MAX_TABS:
@@ -70,7 +79,7 @@ class Tabs:
             name := f"t{secrets.randbelow(10)}{''.join(secrets.choice(_LETTERS) for _ in range(4))}"
         ) in self._tabs:
             pass
-        tab = self._tabs[name] = Tab(SavedTab(name), self._home, self.downloads)
+        tab = self._tabs[name] = Tab(SavedTab(name), self._shared)
         return tab
 
     def close(self, tab: Tab) -> None:
@@ -84,7 +93,7 @@ class Tabs:
     async def blank(self, tab: Tab, browser: Browser, profile: str) -> Page:
         """Gives a tab a new, empty page."""
         tab.close_page()
-        page = await browser.open(profile)
+        page = await browser.open(profile, tab.comeback.saved.session_storage)
         if tab.id not in self._tabs:
             page.close()
         self.check_open(tab)
@@ -94,27 +103,35 @@ class Tabs:
         return page
 
     async def page(self, tab: Tab, browser: Browser, profile: str) -> Page:
-        """The tab's page, reopened at its last address if it was closed, lost or hung."""
+        """The tab's page, reopened at its last address if it was closed or lost."""
         self.check_open(tab)
-        if (page := tab.live) and (not tab.may_hang or await page.answers()):
+        if page := tab.live:
+            if tab.may_hang and not await page.answers():
+                raise ToolError(
+                    "timeout", loading.still_loading(page.activity) if page.activity.leaving else observe.BUSY
+                )
             tab.may_hang = False
             return page
-        why = "its page had stopped responding" if page else "its page had been closed or lost"
+        why = tab.why_closed or "its page had been closed or lost"
         if tab.page and tab.page.host_guard.reason:
             why = f"its page went where it may not ({tab.page.host_guard.reason})"
-            tab.leave_forbidden(tab.page.host_guard.forbidden_host)
-        saved = tab.saved()
+            tab.comeback.leave_forbidden(tab.page.host_guard.forbidden_host)
+        saved = tab.comeback.saved
         try:
             page = await self.blank(tab, browser, profile)
             if saved.url.startswith("http"):
                 tab.notes += await loading.load(page, saved.url)
-        except BaseException:
+        except BaseException as error:
             tab.close_page()  # so that the next call tries again
+            tab.comeback.saved = saved
+            if isinstance(error, ToolError) and error.code == "outcome_unknown":
+                raise ToolError(
+                    "timeout", f"Tab {tab.id} could not be reopened, as its address does not answer."
+                ) from None
             raise
-        note = f"Tab {tab.id} was reopened, as {why}; its old refs are void and unsent input is gone."
-        if saved.posted:
-            note += " It showed the answer to a form, which was not sent again, so this is the page before."
-        tab.notes.appendleft(note)
+        tab.comeback.forget_input()
+        tab.notes.appendleft(comeback.told(saved, why))
+        tab.is_reopened = True
         return page
 
     async def read_titles(self) -> None:
@@ -140,5 +157,6 @@ class Tabs:
             opener.notes.append(f"A popup was blocked, as this session has {MAX_POPUPS} tabs or more.")
             return
         tab = self.add()
+        popup.activity.addresses += opener.live.activity.addresses if opener.live else ()
         self._attach(tab, popup)
-        opener.notes.append(f"A new tab opened: {tab.id} {address(popup.activity.url)}")
+        opener.notes.append(f"A new tab opened: {tab.id} {address(opener.hide(popup.activity.url))}")

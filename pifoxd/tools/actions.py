@@ -11,7 +11,7 @@ from pifoxd.browser.errors import DialogOpen, DocumentGone
 from pifoxd.browser.interface import Page
 from pifoxd.common.errors import ToolError
 from pifoxd.snapshot.items import TOP
-from pifoxd.tabs import report
+from pifoxd.tabs import effects, report
 from pifoxd.tabs.effects import Shows
 from pifoxd.tabs.input import (
     dialogs,
@@ -81,6 +81,9 @@ class Scroll(Acting):
 class Act(Acting, kw_only=True):
     steps: Annotated[list[Step], Meta(min_length=1, max_length=MAX_STEPS)]
 
+    def first_ref(self) -> str | None:
+        return next((step.ref for step in self.steps if step.ref), None)
+
 
 def _need_target(args: Click) -> None:
     if not (args.ref or args.selector):
@@ -93,6 +96,12 @@ async def _run(call: Call, plan: list[Step], shows: Shows) -> Reply[PageInfo]:
         if step.secret:
             call.stored_secrets.find(step.text or "")
     page = await call.page()
+    if call.tab.is_reopened:
+        error = ToolError(
+            "stale_ref", "The tab had to be reopened, so nothing was done; go on from this view."
+        )
+        error.view, _ = await report.changes(call.tab, page, effects.Action(page.activity.mark()))
+        raise error
     context = call.input_context(page)
     action = await report.before_action(call.tab, page, shows)
     for number, step in enumerate(plan, 1):
@@ -142,9 +151,13 @@ async def _run_step(context: Context, step: Step) -> Outcome:
         step.action == "press" and steps.key_name(step.text or "").endswith("Enter")
     ):
         await trio.sleep_until(context.tab.copying_until)
+    commits = context.page.activity.commits
+    is_input = enters or step.action in ("check", "uncheck", "upload")
     outcome = await _STEPS[step.action](context, step)
     if step.action != "type":
         context.typed_into = None
+    if is_input and context.page.activity.commits == commits and (target := getattr(outcome, "target", None)):
+        context.tab.comeback.note_input(context.tab.hide(target.label))
     if context.is_last_step:
         if enters:
             await guard.settle(context, context.entries[-1].item.frame if context.entries else TOP)

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from pifoxd.browser.interface import Browser, Page
 from pifoxd.common import files
+from pifoxd.common.client_settings import ClientSettings
 from pifoxd.common.config import LiveConfig
 from pifoxd.common.errors import ToolError
 from pifoxd.fetch.reader import Reader
 from pifoxd.policy import stored_secrets
+from pifoxd.policy.masking import Masker
 from pifoxd.sessions.idle import IdleClock
 from pifoxd.sessions.session import Session
 from pifoxd.sessions.sessions import Sessions
@@ -36,13 +38,21 @@ class Services:
 
 class Call:
     def __init__(
-        self, services: Services, session: Session, cwd: Path | None, on_setup: Callable[[Progress], None]
+        self,
+        services: Services,
+        session: Session,
+        client: ClientSettings,
+        on_setup: Callable[[Progress], None],
     ) -> None:
         self.services = services
         self.session, self.tabs = session, session.tabs
-        self.settings = services.config.settings
+        self.client = client
+        self.settings = client.applied_to(services.config.settings)
         self.stored_secrets = stored_secrets.of(self.settings)
-        self.cwd = cwd
+        self.cwd = client.cwd
+        self.address: str | None = (
+            ""  # of the page whose text it shows, if that is no tab. None for many sites.
+        )
         self.own_tab: Tab | None = None
         self.delivery = Delivery()
         self.outcomes: list[
@@ -59,7 +69,7 @@ class Call:
     async def browser(self) -> Browser:
         """The running browser. It is started, and even installed, if need be."""
         self.services.sessions.note_use(self.session)
-        return await self.services.supervisor.browser(self._on_setup)
+        return await self.services.supervisor.browser(self._on_setup, self.session.profile)
 
     async def page(self) -> Page:
         """The tab's page, reopened if need be."""
@@ -79,14 +89,24 @@ class Call:
 
     def hide(self, text: str) -> str:
         """Without typed passwords and stored secrets, for text that is filtered or converted before it is a result."""
-        return str(self.stored_secrets.hide(self.session.passwords.hide(text)))
+        return str(self.stored_secrets.hide(self.masker(text).hide(text)))
+
+    def masker(self, text: str) -> Masker:
+        """For the passwords that were typed on the site that `text` is from."""
+        url = self.own_tab.url if self.own_tab and self.address == "" else self.address
+        return self.session.passwords.masker(url, text)
+
+    @property
+    def folder(self) -> Path | None:
+        """The session's own. A desktop starts an MCP host in `/`, which is none."""
+        return self.cwd.resolve() if self.cwd and self.cwd.resolve() != Path("/") else None
 
     def uploadable(self, text: str) -> Path:
         """A file in the session's folder or a configured one, with links followed."""
         path = files.given_path(text, self.cwd, "text").resolve()
         folders = [folder.resolve() for folder in self.settings.upload_folders]
-        if self.cwd and self.cwd.resolve() != Path("/"):  # where a desktop starts an MCP host
-            folders.append(self.cwd.resolve())
+        if self.folder:
+            folders.append(self.folder)
         is_allowed = any(path.is_relative_to(folder) for folder in folders)
         if not is_allowed or path.is_relative_to(self.settings.home.resolve()):
             raise ToolError(
@@ -97,6 +117,4 @@ class Call:
         return path
 
     def input_context(self, page: Page) -> Context:
-        return Context(
-            self.tab, page, self.delivery, self.session.passwords, self.stored_secrets, self.uploadable
-        )
+        return Context(self.tab, page, self.delivery, self.stored_secrets, self.uploadable)

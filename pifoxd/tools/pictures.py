@@ -65,7 +65,7 @@ async def viewport(page: Page) -> bytes:
     return await page.screenshot({"x": 0, "y": 0, "width": MAX_SIDE, "height": MAX_SIDE})
 
 
-@tool("camofox_screenshot", "read", deadline=60)
+@tool("camofox_screenshot", "move", deadline=60)
 async def screenshot(call: Call, args: Screenshot) -> Reply[Pictures]:
     """Take a picture of a tab's viewport, one element, or the whole page."""
     if args.ref and args.full_page:
@@ -76,13 +76,13 @@ async def screenshot(call: Call, args: Screenshot) -> Reply[Pictures]:
         )
     target = files.given_path(args.save_path, call.cwd, "savePath") if args.save_path else None
     if target:
-        _check_target(target)
+        _check_target(call, target)
     jpeg = bool(target and target.suffix.lower() != ".png")
     page = await call.page()
     tiles = await _tiles(call, page, args)
     paths = [_numbered(target, n, len(tiles)) for n in range(len(tiles))] if target else []
     for path in paths:
-        _check_target(path)
+        _check_target(call, path)
 
     found = await labels.find(call.tab, page) if args.labels else []
     scrolled = await page.script(Sizes, "sizes") if found and args.ref else Sizes(0, 0, 0, 0, 0)
@@ -151,12 +151,16 @@ def _numbered(path: Path, n: int, count: int) -> Path:
     return path if count == 1 else path.with_stem(f"{path.stem}-{n + 1}")
 
 
-def _check_target(path: Path) -> None:
+def _check_target(call: Call, path: Path) -> None:
     if path.exists():
         if not path.is_file():
             raise ToolError("blocked", f"`savePath` {path} is not a file; name a new one.")
         with path.open("rb") as file:
             if not _IMAGE.match(file.read(16)):
                 raise ToolError("blocked", f"`savePath` {path} exists and is not an image; choose another.")
+        if not (call.folder and path.resolve().is_relative_to(call.folder)):
+            raise ToolError(
+                "blocked", f"`savePath` {path} exists outside the session's folder; name a new file."
+            )
     if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise ToolError("invalid_arguments", "`savePath` must end in .png or .jpg.")

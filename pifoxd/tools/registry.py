@@ -18,7 +18,7 @@ DEFAULT = "default"
 # browser shows or holds. `act` may change the world.
 Effect = Literal["local", "read", "move", "act"]
 # Where a result has text from the session's pages, which may echo a password that it typed: in quotes and
-# addresses, anywhere, or nowhere.
+# addresses, anywhere, or nowhere that is not masked already.
 PageText = Literal["quoted", "prose", "none"]
 
 
@@ -30,6 +30,9 @@ class TabArgs(Args):
     """A tool that takes these runs in its turn among the calls on that tab."""
 
     tab_id: str | None = None
+
+    def first_ref(self) -> str | None:
+        return getattr(self, "ref", None)
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """From a reply or an error to an MCP result: masked, and within bounds."""
 
 import base64
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import structlog
 from pifoxd.browser.errors import BrowserError
 from pifoxd.common import files
 from pifoxd.common.errors import ToolError
+from pifoxd.policy.masking import MASK
 from pifoxd.tabs.input import wording
 from pifoxd.tools.call import Call
 from pifoxd.tools.registry import Reply, Tool
@@ -18,6 +20,7 @@ from pifoxd.tools.registry import Reply, Tool
 log = structlog.get_logger()
 MAX_BYTES = 50_000
 MAX_LINES = 2000
+_MASKED = re.compile(f"(?<!{MASK[0]}){MASK}(?!{MASK[0]})")
 # What stands under these keys is ours, and a password that happens to be part of it is no leak.
 _OWN_KEYS = frozenset(
     {"tabId", "ref", "path", "code", "reason", "state", "kind", "level", "method", "contentType", "wall"}
@@ -44,7 +47,7 @@ def of_reply(call: Call, tool: Tool, reply: Reply[Any]) -> Result:
     if reply.verbatim:
         text = f"{text}\n{reply.verbatim}".strip()
     elif tool.page_text != "none":
-        data = call.session.passwords.hide_within(data, _OWN_KEYS)
+        data = call.masker(reply.text).hide_within(data, _OWN_KEYS)
     images = [
         {"type": "image", "mimeType": kind, "data": base64.b64encode(image).decode()}
         for kind, image in reply.images
@@ -55,7 +58,7 @@ def of_reply(call: Call, tool: Tool, reply: Reply[Any]) -> Result:
 def of_error(call: Call, tool: Tool, error: ToolError) -> Result:
     notes = call.own_tab.take_notes() if call.own_tab else []
     text = "\n".join(filter(None, [error.message, wording.summary(call.outcomes), *notes, error.view]))
-    details = call.session.passwords.hide_within(error.details, _OWN_KEYS)
+    details = call.masker(text).hide_within(error.details, _OWN_KEYS)
     details = {"code": error.code, "message": _hide_passwords(call, tool, error.message), **details}
     if call.outcomes:
         details["ran"] = len(call.outcomes)
@@ -70,6 +73,8 @@ def finish(call: Call, result: Result, warnings: list[str]) -> None:
             call.stored_secrets.hide(result.text),
             call.stored_secrets.hide(result.data),
         )
+    if (call.session.passwords.traces or call.settings.secrets) and _MASKED.search(result.text):
+        result.text = f"{MASK} stands for a password or the like.\n{result.text}"
     result.text = _bounded(result.text, call.settings.home)
 
 
@@ -91,8 +96,8 @@ def as_error(failure: Exception) -> ToolError:
 
 def _hide_passwords(call: Call, tool: Tool, text: str) -> str:
     if tool.page_text == "quoted":
-        return call.session.passwords.hide_quoted(text)
-    return call.session.passwords.hide(text) if tool.page_text == "prose" else text
+        return call.masker(text).hide_quoted(text)
+    return call.masker(text).hide(text) if tool.page_text == "prose" else text
 
 
 def _bounded(text: str, home: Path) -> str:

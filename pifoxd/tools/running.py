@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Any
 
 import structlog
 import trio
 
 from pifoxd.browser.errors import PageLost
+from pifoxd.common.client_settings import ClientSettings
 from pifoxd.common.errors import ToolError
 from pifoxd.sessions.session import Session
 from pifoxd.supervisor.setup import Progress
@@ -32,7 +32,7 @@ async def run(
     session: Session,
     tool: Tool,
     arguments: dict[str, Any],
-    cwd: Path | None,
+    client: ClientSettings,
     report: Callable[[Progress], None],
 ) -> dict[str, Any]:
     """An MCP tool result. Nothing waits before the tab's lock is asked for, which keeps calls in order."""
@@ -43,7 +43,7 @@ async def run(
         scope.relative_deadline = tool.deadline  # A download takes as long as it takes.
         report(progress)
 
-    call = Call(services, session, cwd, on_setup)
+    call = Call(services, session, client, on_setup)
     try:
         args = tool.parse(arguments)
         reply = await (
@@ -52,6 +52,8 @@ async def run(
         result = results.of_reply(call, tool, reply)
     except Exception as failure:
         result = results.of_error(call, tool, results.as_error(failure))
+    if tool.effect != "local" and (browser := services.supervisor.running):
+        await browser.keep_logins(session.profile, call.own_tab.live if call.own_tab else None)
     results.finish(call, result, _warnings(call, tool))
     if tool.effect != "local":
         await _record(call, tool, result, began)
@@ -62,9 +64,12 @@ async def _within_deadline(call: Call, tool: Tool, args: Args, scope: trio.Cance
     session, sessions = call.session, call.services.sessions
     if locked := sessions.refusal(session):
         raise locked
+    call.client.require_honoured(call.services.config.settings)
     if len(session.calls) >= MAX_CALLS:
         raise ToolError("limit", f"This session has {MAX_CALLS} calls waiting; let them finish first.")
-    tab = call.own_tab = session.tabs.find(args.tab_id) if isinstance(args, TabArgs) else None
+    tab = call.own_tab = (
+        session.tabs.find(args.tab_id, args.first_ref()) if isinstance(args, TabArgs) else None
+    )
     had_turn = False
     session.calls.add(scope)
     try:
@@ -88,7 +93,9 @@ async def _within_deadline(call: Call, tool: Tool, args: Args, scope: trio.Cance
     if locked := sessions.refusal(session):
         raise locked
     waiting = "" if had_turn else " behind other calls on its tab"
-    raise ToolError("timeout", f"The call {why}{waiting}; try again, and a page that hangs will be reopened.")
+    raise ToolError(
+        "timeout", f"The call {why}{waiting}; try again, or use camofox_navigate on a page that hangs."
+    )
 
 
 async def _at_most_once(call: Call, tool: Tool, args: Args) -> Reply[Any]:

@@ -36,7 +36,10 @@ class Evaluated(msgspec.Struct, rename="camel"):
 async def evaluate(call: Call, args: Evaluate) -> Reply[Evaluated]:
     """Run JavaScript in a tab: an expression, statements or a function; await works. Gives the result as
     JSON, with {"$type": …} for what JSON cannot hold."""
+    had_input = call.tab.edited or call.tab.is_reopened
     page, tab = await call.page(), call.tab
+    if tab.is_reopened and had_input:
+        raise ToolError("stale_ref", "The tab had to be reopened, so the script was not run.")
     if page.activity.dialog:
         raise DialogOpen
     if not await loading.arrival(page.activity):

@@ -11,4 +11,5 @@ async def watched_page(call: Call) -> tuple[Page, traffic.Hide]:
     if not page.capabilities.reports_traffic:
         raise page.capabilities.refusal("report a page's console or requests")
     await page.check_hosts()
+    call.address = None
     return page, await traffic.masker(page, call.session.profile, call.hide)

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from pifoxctl import PifoxError
+from pifoxd.profiles import folders
 from pifoxd.supervisor.setup import layout, pins
 from tests.rig import free_port
 from tests.stock_server import shared_install
@@ -61,8 +62,9 @@ def launch(new_home, bundle, tmp_path):
         settings |= {"cache": bundle.parent, "node": install.node, "camofox_entry": install.entry}
         home = new_home("camoufox", mirror=f"http://127.0.0.1:{free_port()}", **settings)
         if hasattr(launch, "home"):  # The machine of an earlier launch is in its home.
-            shutil.copy(launch.home / "fingerprint.json", home.path)
-        launch.home = home.path
+            folders.folder(home.path, "pi").mkdir(parents=True)
+            shutil.copy(launch.home / "fingerprint.json", folders.folder(home.path, "pi"))
+        launch.home = folders.folder(home.path, "pi")
         home.env |= {"HOME": str(tmp_path / "home"), "KAGI_TOKEN": "hunter2", **dict(variables)}
         with pytest.raises(PifoxError, match=error):
             home.client().request("pifox/start")

@@ -12,8 +12,8 @@ from tests.rig import Tab, wait_for
 class Tripwire:
     """A port that counts whatever connects to it."""
 
-    def __init__(self):
-        self._socket = socket.create_server(("127.0.0.1", 0))
+    def __init__(self, address="127.0.0.1"):
+        self._socket = socket.create_server((address, 0))
         self._socket.setblocking(False)
         self.port = self._socket.getsockname()[1]
         self._datagrams = socket.socket(type=socket.SOCK_DGRAM)
@@ -92,4 +92,30 @@ def test_no_request_reaches_a_forbidden_host(new_home, site, fails, backend):
         with suppress(ToolFailed):
             assert "not allowed" in link.click('"Away"')
         assert 'link "Away"' in link.snapshot()
+        assert wire.count == 0
+
+
+@pytest.mark.also("firefox")
+def test_no_request_reaches_a_blocked_network_without_any_list(new_home, site, fails, backend):
+    with closing(Tripwire("127.0.0.2")) as wire, closing(Tripwire("127.0.0.3")) as control:
+        client = new_home(backend, blocked_networks="127.0.0.2").client()
+
+        def ask_from_everywhere(host):
+            code = f"fetch('http://{host}/', {{mode: 'no-cors'}}); new WebSocket('ws://{host}/')"
+            worker = site.serve(code, mime="text/javascript")
+            hop = site.redirect(f"http://{host}/")
+            Tab(
+                client,
+                site.page(
+                    f"<p>Here<img src={hop}><iframe src={hop}></iframe><script>{code}; new Worker('{worker}');"
+                    f"new SharedWorker('{worker}'); navigator.serviceWorker.register('{worker}')</script>"
+                ),
+            )
+            wait_for(lambda: site.count(worker) >= 2)
+
+        ask_from_everywhere(f"127.0.0.2:{wire.port}")
+        ask_from_everywhere(f"127.0.0.3:{control.port}")
+        wait_for(lambda: control.count >= 8)
+        with fails("blocked", "blocked_networks"):
+            Tab(client, site.redirect(f"http://127.0.0.2:{wire.port}/"))
         assert wire.count == 0

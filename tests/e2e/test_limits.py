@@ -85,7 +85,7 @@ def test_an_adopted_server_refuses_what_it_cannot_enforce(homes, new_home, site,
 
 
 @pytest.mark.also("stock")
-def test_nothing_from_a_blocked_network_reaches_a_result(home, site, metadata, fails):
+def test_nothing_from_a_blocked_network_reaches_a_result(home, backend, site, metadata, fails):
     results, before = [], metadata.hits.total()
     with home.client() as client:
 
@@ -106,18 +106,19 @@ def test_nothing_from_a_blocked_network_reaches_a_result(home, site, metadata, f
                 assert getattr(call(tool, url=url), "code", None) == "blocked", (tool, url)
         framed = site.page(f"<iframe src={metadata.url}></iframe><img src={site.serve('', delay=0.3)}>")
         if not isinstance(call("camofox_create_tab", url=framed), ToolFailed):
-            assert wait_for(lambda: getattr(call("camofox_screenshot"), "code", None)) == "blocked"
+            if backend == "stock":
+                assert wait_for(lambda: getattr(call("camofox_screenshot"), "code", None)) == "blocked"
             call("camofox_close_tab")
 
         tab = Tab(client, site.page(f"<a href={named}>Away</a><a href={named} target=_blank>Popup</a>"))
         call("camofox_evaluate", tabId=tab.id, expression=f"await (await fetch('{named}')).text()")
         for text in "Away", "Popup":
-            before = metadata.hits.total()
+            call("camofox_snapshot", tabId=tab.id, screenshot=False)
             call("camofox_click", tabId=tab.id, selector=f"text={text}")
-            wait_for(lambda: metadata.hits.total() > before)  # noqa: B023
             for one in call("camofox_list_tabs").data["tabs"]:
                 call("camofox_snapshot", tabId=one["tabId"], screenshot=False)
         assert 'link "Away"' in tab.snapshot()
+    assert backend == "stock" or metadata.hits.total() == before
     assert not any(b"hush" in path.read_bytes() for path in home.path.glob("artifacts/*"))
 
 

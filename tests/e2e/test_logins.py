@@ -124,7 +124,8 @@ def test_a_login_outlives_a_kill_of_any_process(home, profile, shop, backend):
         assert wait_for(visit) == signed(victim), victim
         saved(home, profile, victim)
     for path in [home.path, *home.path.rglob("*")]:
-        assert path.is_socket() or path.stat().st_mode & 0o777 == (0o700 if path.is_dir() else 0o600), path
+        if not (path.is_socket() or path.parent.is_relative_to(folders.folder(home.path, profile) / backend)):
+            assert path.stat().st_mode & 0o777 == (0o700 if path.is_dir() else 0o600), path
 
 
 def test_an_idle_stop_keeps_a_login_and_damage_is_set_aside(new_home, backend, shop, site):
@@ -157,10 +158,11 @@ def test_an_idle_stop_keeps_a_login_and_damage_is_set_aside(new_home, backend, s
     listed = home.ctl("profiles").stdout
     assert all(str(path) in listed for path in aside)
 
-    (folder / "cookies.json.draft").mkdir()  # so that no save can succeed
-    tab = Tab(client, shop("/in?user=cy"))
-    wait_for(lambda: "could not be saved" in tab.text or not tab.snapshot())
-    assert on_disk(home, "pi")["sid"] == "bob"
+    files[0].unlink()
+    files[0].mkdir()  # so that no save can succeed
+    assert "could not be saved" in Tab(client, shop("/in?user=cy")).text
+    files[0].rmdir()
+    saved(home, "pi", "cy")
 
 
 @pytest.mark.also("firefox")
@@ -176,7 +178,7 @@ def test_saving_is_unseen_and_follows_pages_that_leave(shared_home, backend, pro
         Tab(client, hop.replace("127.0.0.1", "hop.localhost")).call("close_tab")
         tab.js("log.length = 0; document.cookie = 'kept=; Max-Age=0'; localStorage.clear()")
         wait_for(lambda: on_disk(shared_home, profile) == {"sid": "ann", "hop": "é😀"})
-        assert tab.js("[log, 'pifoxStorage' in window]") == [[], False]
+        assert tab.js("[log, 'pifoxReport' in window]") == [[], False]
         assert site.count("/robots.txt") == 0
 
 

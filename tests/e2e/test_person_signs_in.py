@@ -98,7 +98,7 @@ def test_a_login_from_the_everyday_browser(shared_home, profile, shop, site, tmp
 
 
 @pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
-def test_a_person_signs_in_through_a_window(shared_home, backend, profile, shop, site, start):
+def test_a_person_signs_in_through_a_window(shared_home, backend, profile, shop, site, start, fails):
     display = start(
         "Xvfb", "-displayfd", 1, "-nolisten", "tcp", stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     )
@@ -108,21 +108,28 @@ def test_a_person_signs_in_through_a_window(shared_home, backend, profile, shop,
     def person(*args):
         return subprocess.run(["xdotool", *args], env=env, capture_output=True, text=True).stdout.split()
 
+    def machines(processes):
+        found = set()
+        for one in processes:
+            with suppress(psutil.Error):
+                if "-juggler-pipe" in one.cmdline() and f"/{profile}-" in " ".join(one.cmdline()):
+                    found.add(one.environ().get("CAMOU_CONFIG_1"))
+        return found
+
     form = site.page(
         f"<form action={shop('/in')}><input name=user style='width:99vw;height:99vh'></form>", title="Sign in"
     )
     with shared_home.client(profile=profile) as agent:
         tab = Tab(agent, shop("/who"))
         tab.js("document.cookie = 'before=1'")
+        machine = machines(shared_home.tree())
+        assert len(machine) == (backend == "camoufox")
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         login = start(sys.executable, "-m", "pifoxctl", "login", form, "--profile", profile, env=env, **pipes)
         assert "Sign in there" in login.stdout.readline()
-        tab.js("document.cookie = 'before=2'")
-        browsers = [shared_home.browser(), *login.children(recursive=True)]
-        machines = [
-            one.environ().get("CAMOU_CONFIG_1") for one in browsers if "-juggler-pipe" in one.cmdline()
-        ]
-        assert backend != "camoufox" or (len(machines) == 2 and machines[0] == machines[1])
+        with fails("locked", "A person is signing"):
+            tab.snapshot()
+        assert machines(login.children(recursive=True)) == machine
         window = wait_for(lambda: person("search", "--onlyvisible", "--name", "Sign in"))[0]
         person("mousemove", "--window", window, "300", "400", "windowfocus", "--sync", window, "click", "1")
         person("type", profile)
@@ -130,6 +137,6 @@ def test_a_person_signs_in_through_a_window(shared_home, backend, profile, shop,
         wait_for(lambda: site.count(f"/done-{profile}"))
         person("key", "ctrl+w")
         assert login.wait(60) == 0
-        assert login.stdout.read() == "Imported 2 cookies and the local storage of 1 site.\n"
-        assert who(agent, shop("/who")) == (f"before=2 kept={profile} sid={profile}", profile)
+        assert login.stdout.read() == f"Profile {profile!r} has all that you did in the window.\n"
+        assert who(agent, shop("/who")) == (f"before=1 kept={profile} sid={profile}", profile)
         assert not list(shared_home.path.glob("login-*"))

@@ -132,8 +132,10 @@ def test_a_spinning_page_costs_only_its_own_tab(client, shared_home, site, fails
         spinning.js("for (;;);", timeout=200)
     assert "Clicked" in other.click('"Fine"')
     assert len(client.call("camofox_list_tabs").data["tabs"]) == 2
-    assert "stopped responding" in spinning.snapshot()
-    assert '"Spins"' in spinning.text
+    with fails("timeout", "left to finish"):
+        spinning.snapshot()
+    again = spinning.call("navigate", url=spinning.first.data["url"]).text
+    assert "reopened" in again and '"Spins"' in again
 
 
 def test_closing_ends_a_call_that_hangs(client, shared_home, site):
@@ -170,7 +172,7 @@ def _ignoring(home, url):
         Tab(client, url)
 
 
-def test_over_the_budget_idle_tabs_are_parked_and_unsent_input_goes_last(new_home, site, backend):
+def test_over_the_budget_idle_tabs_are_parked_and_unsent_input_is_spared(new_home, site, backend):
     home = new_home(backend)
     client = home.client()
     draft, old, recent = (

@@ -7,8 +7,10 @@ import trio
 import trio.testing
 
 from pifoxd.backends.driver.browser import Driver
+from pifoxd.backends.driver.profile import Storing
 from pifoxd.browser.errors import BrowserRefused
 from pifoxd.policy.rules import Rules
+from pifoxd.profiles import jar
 
 
 @pytest.fixture
@@ -16,20 +18,26 @@ def driver(nursery, tmp_path):
     def make(*answers):
         """Each request for a page gets the next answer, as (seconds, reply)."""
         ours, theirs = trio.testing.memory_stream_pair()
-        made, answers = Driver(ours, nursery, "chromium", Rules((), (), ()), tmp_path), iter(answers)
-        made.closed = []
+        made, answers = (
+            Driver(ours, nursery, Storing(tmp_path, "chromium"), Rules((), (), ()), {}),
+            iter(answers),
+        )
+        made.closed, turn = [], trio.Lock()
 
         async def answer(number, seconds, reply):
             await trio.sleep(seconds)
-            await theirs.send_all(json.dumps({"id": number, **reply}).encode() + b"\n")
+            async with turn:
+                await theirs.send_all(json.dumps({"id": number, **reply}).encode() + b"\n")
 
         async def plugin():
             async for data in theirs:
                 for request in map(json.loads, data.splitlines()):
                     if request["op"] == "open":
                         nursery.start_soon(answer, request["id"], *next(answers))
-                    else:
+                    elif request["op"] == "page":
                         made.closed.append(request["args"]["page"])
+                    else:
+                        nursery.start_soon(answer, request["id"], 0, {"result": [jar.CANARY]})
 
         nursery.start_soon(plugin)
         return made
@@ -45,6 +53,7 @@ NEVER, FAILS, OPENS = (1e9, {}), (0, {"error": "no such context"}), (0, {"result
 async def test_it_is_asked_again(autojump_clock, driver, first, spare):
     browser = driver(first, OPENS)
     if spare:
+        await browser.cookies("pi")
         browser.prepare("pi")
     with trio.fail_after(6):
         assert await browser.open("pi") is browser.pages[7]

@@ -13,15 +13,33 @@ from pifoxd.browser.activity import Event, EventName
 from pifoxd.browser.errors import BrowserRefused, PageLost
 from pifoxd.common import framing
 from pifoxd.common.changes import Changes
+from pifoxd.common.hosts import is_same_site
 
 MAX_MESSAGE = 512 << 20
+
+
+class Report(msgspec.Struct):
+    """What has changed in a document. Items are the JSON of a list of pairs."""
+
+    origin: str
+    above: list[str]  # the addresses of the frames around it
+    local: str | None = None
+    session: str | None = None
+
+    @property
+    def is_own(self) -> bool:
+        """A frame within another site has a partition, which is not its origin's own storage."""
+        scheme = self.origin.partition(":")[0]
+        return all(url.startswith(f"{scheme}:") and is_same_site(url, self.origin) for url in self.above)
 
 
 class Message(msgspec.Struct):
     id: int = 0
     result: Any = None
     error: str | None = None
-    event: EventName | Literal["", "disconnected", "notice"] = ""
+    event: EventName | Literal["", "disconnected", "report", "held"] = ""
+    profile: str = ""
+    report: Report | None = None
     page: int = 0
     data: Event = msgspec.field(default_factory=Event)
 

@@ -11,6 +11,7 @@ import trio
 
 from pifoxd.backends.driver.link import Link, Waiter
 from pifoxd.backends.driver.mouse_queue import MouseQueue
+from pifoxd.backends.driver.profile import Profile
 from pifoxd.browser.activity import Activity, Event, EventName
 from pifoxd.browser.errors import BrowserError, BrowserRefused, DialogOpen, DocumentGone, PageLost
 from pifoxd.browser.host_guard import refusal
@@ -33,8 +34,11 @@ _ARRIVE = {"waitUntil": "commit", "timeout": 0}
 
 
 class DriverPage(Page):
-    def __init__(self, browser: Browser, number: int, link: Link, mouse_queue: MouseQueue | None) -> None:
+    def __init__(
+        self, browser: Browser, number: int, link: Link, profile: Profile, mouse_queue: MouseQueue | None
+    ) -> None:
         super().__init__(browser)
+        self.profile = profile
         self._link, self._mouse_queue = link, mouse_queue
         self._close_sent = False
         self.closes = Listeners[[]]()
@@ -135,6 +139,7 @@ class DriverPage(Page):
         return str(await self._page("evaluate", expression))
 
     async def goto(self, url: str) -> None:
+        await self.profile.ready_for(url)
         openings = self.activity.openings
         try:
             await self._page("goto", url, _ARRIVE)
@@ -201,6 +206,13 @@ class DriverPage(Page):
         options = {"clip": clip, "fullPage": of_page, "scale": "css", "caret": "initial", "timeout": 20_000}
         return base64.b64decode(await self._page("screenshot", options | {"type": "jpeg" if jpeg else "png"}))
 
+    def keep_no_cache(self) -> None:
+        self.profile.keep_no_cache()
+
+    async def collect_reports(self) -> None:
+        with suppress(BrowserError, ToolError):
+            await self._op("collectOne", in_document=True)
+
     async def take_focus(self) -> bool:
         if not self.capabilities.keeps_focus:
             await self._queued("bringToFront")
@@ -242,7 +254,7 @@ class DriverPage(Page):
         self.events.clear()
         with trio.move_on_after(1), suppress(BrowserError, ToolError):
             if not activity.openings and self._history < MAX_HISTORY:
-                await self._op("leaving")
+                await self._op("collectOne")
                 if length := await self.task(int, "leave", self._history + 1):
                     await activity.until(lambda: activity.url == "about:blank" or activity.ended)
                     await self.check_hosts()

@@ -14,7 +14,7 @@ are touched each minute), and runs three scripts of a profile at a time (`Profil
 """
 
 import secrets
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
@@ -136,7 +136,7 @@ class Stock(Browser):
 
         self._nursery.start_soon(run)
 
-    async def open(self, profile: str) -> StockPage:
+    async def open(self, profile: str, session_storage: Sequence[tuple[str, str]] = ()) -> StockPage:
         _refuse_throwaway(profile)
         owner = self._profiles.setdefault(profile, Profile(self, profile))
         # The tab is made by a task of its own, so that a caller who leaves cannot leak it.

@@ -18,8 +18,8 @@ export const restyled = new Map();
 export const page = {
   /** From the start of an action to the look after it. */
   acting: false,
-  /** It holds typed input that was not submitted. */
-  edited: false,
+  /** A form was sent, and nothing was entered after that. */
+  submitted: false,
   /** Those that a snapshot could show, as it does not a ripple. */
   changes: 0,
   changedAt: -Infinity,
@@ -96,5 +96,5 @@ export function forgetOldNoise() {
 
 export const hasChangedSinceLook = () => page.changedSinceLook;
 
-addEventListener('input', (event) => (page.edited ||= event.isTrusted), true);
-addEventListener('submit', () => (page.edited = false), true);
+addEventListener('input', () => (page.submitted = false), true);
+addEventListener('submit', () => (page.submitted = true), true);

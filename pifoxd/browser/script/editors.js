@@ -38,7 +38,6 @@ export async function paste(text, asMarkup, patience = 50) {
   await nextTask();
   // Some editors take it a moment later, and drop it if the selection has changed by then.
   for (let waits = 0; event.defaultPrevented && drawn.textContent === textBefore && waits < patience; waits++) await pause(20);
-  page.edited = true;
   return event.defaultPrevented || page.changes > before;
 }
 

@@ -24,9 +24,10 @@ export function look({ lazy, afresh, marks, opened }) {
     tellApart(group);
     for (const [item, el] of group) if (PRESSED.has(item.role) && (item.loose || !item.context)) item.row = rowOf(el);
   }
-  const facts = { doc: DOC, url: location.href, title: title(), edited: page.edited, scripted: document.scripts.length > 0 };
+  const facts = { doc: DOC, url: location.href, title: title(), submitted: page.submitted, scripted: document.scripts.length > 0 };
   const waits = { timed: hasTimer(), began_bare: action.beganBare, busy: items.length < 8 && busySigns(true).length > 0 };
   if (lazy) touched.clear();
+  page.submitted = false;
   endAction();
   return { ...facts, ...waits, items };
 }

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pifoxd.browser.interface import Page
-from pifoxd.policy.masking import Masker
 from pifoxd.policy.stored_secrets import StoredSecrets
 from pifoxd.snapshot import render
 from pifoxd.snapshot.items import Item
@@ -36,7 +35,6 @@ class Context:
     tab: Tab
     page: Page
     delivery: Delivery
-    passwords: Masker  # It is told of each that is typed.
     stored_secrets: StoredSecrets
     uploadable: Callable[[str], Path]
     is_last_step: bool = True  # Only that one waits for the page's timers.

@@ -62,6 +62,7 @@ async def enter_secret(job: Job) -> None:
     for guard in guarded(job.context, job.item, Purpose.REPLACE):
         async with guard as (_, facts):
             value = job.context.stored_secrets.release(job.text, facts.origin, masked=facts.secret)
+            job.context.tab.note_password(value, facts.origin)
             # In the checked document itself: keys would go wherever the focus is by then.
             if not await job.page.script(bool, "insertAimed", value, frame=job.frame):
                 raise ToolError("stale_ref", "The page was replaced, so nothing was typed; take a snapshot.")

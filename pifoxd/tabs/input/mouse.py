@@ -33,6 +33,8 @@ async def click(context: Context, step: Step) -> outcomes.Clicked:
     if item and not step.placed:
         for guard in guarded(context, item, Purpose.CLICK):
             async with guard as target, _holding(context, step.modifiers):
+                if target.facts.link:
+                    context.page.activity.addresses.append(target.facts.link.partition("#")[0])
                 if step.modifiers and target.facts.link:
                     await context.page.expect_tab(target.facts.link)
                 await context.page.click(target.point, button, count)

@@ -54,13 +54,13 @@ async def type_text(context: Context, step: Step) -> outcomes.Typed | outcomes.S
         context.name(item),
     )
     if facts.secret and not step.secret:
-        context.passwords.add(text)
+        context.tab.note_password(text, facts.origin)
     context.typed_into, context.is_search = job.item, facts.field.live or facts.kind is Kind.TERMINAL
     if step.secret:
         await fields.enter_secret(job)
     else:
         await _WAYS[facts.kind](job)
-    context.tab.edited, context.typed_into = True, job.item
+    context.typed_into = job.item
     return outcome
 
 
@@ -82,5 +82,5 @@ async def _focused_field(context: Context, text: str, frame: Frame = TOP) -> Ite
         return focus.field and msgspec.structs.replace(focus.field, doc=focus.doc, frame=frame)
     if child := await observe.child_frame(context.tab, context.page, frame, focus.doc, focus.frame):
         return await _focused_field(context, text, child)
-    context.passwords.add(text)  # In a frame that is out of reach, it may be one.
+    context.tab.note_password(text)  # In a frame that is out of reach, it may be one.
     return None

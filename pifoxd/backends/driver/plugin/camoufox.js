@@ -2,6 +2,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { keepFingerprint, ordinaryWindow } from './fingerprint.js';
+import { visible } from './host.js';
 
 const { CAMOUFOX_INSTALL_DIR: install, PIFOX_BROWSER: ownCopy, PIFOX_HUMANIZE: humanize } = process.env;
 
@@ -13,25 +14,43 @@ const PREFS = {
   'browser.sessionhistory.max_total_viewers': 0,
 };
 
-/**
- * Playwright's options for a launch.
- * @param {(options: object) => Promise<any>} draw camoufox-js's `launchOptions`
- * @param {any} asked what camofox asks of it
- */
-export async function launchOptions(draw, asked) {
-  const options = await draw({
-    ...asked,
-    ...ordinaryWindow,
-    main_world_eval: true,
-    humanize: Number(humanize) || false,
+/** What camofox asked of camoufox-js, and that module's own parts. @type {{ asked: any, draw: (options: object) => Promise<any>, Display: any }} */
+let source;
+export const remember = (/** @type {typeof source} */ given) => void (source = given);
+
+/** A screen for one browser alone, as the clipboard belongs to the screen. Null if there is no Xvfb. */
+async function startDisplay() {
+  const display = new source.Display();
+  return display.get().then((/** @type {string} */ name) => ({ name, end: () => display.kill() }), () => null);
+}
+
+/** Playwright's options for a launch. @param {string} fingerprint the file that keeps it */
+export async function prepare(fingerprint) {
+  const display = visible ? null : await startDisplay();
+  const endDisplay = () => display?.end();
+  const draw = (/** @type {boolean} */ geoip) =>
+    source.draw({
+      ...source.asked,
+      ...ordinaryWindow,
+      geoip,
+      headless: !(visible || display),
+      virtual_display: display?.name,
+      env: { ...process.env },
+      main_world_eval: true,
+      humanize: Number(humanize) || false,
+    });
+  try {
     // Left alone, camoufox-js downloads the newest GeoIP database, unchecked, if it misses it.
-    geoip: asked.geoip && existsSync(`${install}/GeoLite2-City.mmdb`),
-  });
-  keepFingerprint(options);
-  Object.assign(options.firefoxUserPrefs, PREFS);
-  // A user's own copy is run through links, and its pages' sandbox must be able to follow them.
-  if (ownCopy) options.firefoxUserPrefs['security.sandbox.content.read_path_whitelist'] = `${dirname(realpathSync(ownCopy))}/`;
-  return options;
+    const drawn = await (source.asked.geoip && existsSync(`${install}/GeoLite2-City.mmdb`) ? draw(true).catch(() => draw(false)) : draw(false));
+    keepFingerprint(drawn, fingerprint);
+    Object.assign(drawn.firefoxUserPrefs, PREFS);
+    // A user's own copy is run through links, and its pages' sandbox must be able to follow them.
+    if (ownCopy) drawn.firefoxUserPrefs['security.sandbox.content.read_path_whitelist'] = `${dirname(realpathSync(ownCopy))}/`;
+    return { drawn, endDisplay };
+  } catch (error) {
+    endDisplay();
+    throw error;
+  }
 }
 
 /** Runs before a page's scripts. Camoufox's own setters are globals that no other browser has. */

@@ -18,8 +18,8 @@ export const ordinaryWindow = {
  * @typedef {{ version: number, platform: string, firefox: string, config: Values, prefs: Values }} Fingerprint
  */
 
-/** Puts the kept fingerprint in place of the one just drawn. @param {{ env: Values, firefoxUserPrefs: Values }} options Playwright's */
-export function keepFingerprint(options) {
+/** Puts the kept fingerprint in place of the one just drawn. @param {{ env: Values, firefoxUserPrefs: Values }} options Playwright's @param {string} path with none, nothing is kept */
+export function keepFingerprint(options, path) {
   const drawn = takeConfig(options.env);
   // A fixed length is itself a sign of spoofing, and PiFox reads the true one.
   delete drawn['window.history.length'];
@@ -30,7 +30,7 @@ export function keepFingerprint(options) {
     config: pick(centred(drawn), (key) => !SETTINGS.test(key)),
     prefs: pick(options.firefoxUserPrefs, (key) => key.startsWith('webgl.')),
   };
-  const kept = firstSaved(String(process.env.PIFOX_FINGERPRINT), fresh);
+  const kept = path ? firstSaved(path, fresh) : fresh;
   // After an upgrade it is the same machine with a newer browser.
   const agent = kept.config['navigator.userAgent'].replaceAll(`${kept.firefox}.0`, `${fresh.firefox}.0`);
   putConfig(options.env, { ...kept.config, 'navigator.userAgent': agent, ...pick(drawn, (key) => SETTINGS.test(key)) });
@@ -54,7 +54,7 @@ function firstSaved(path, fresh) {
   const draft = `${path}.draft-${process.pid}`;
   try {
     fs.writeFileSync(draft, JSON.stringify(fresh), { mode: 0o600, flush: true });
-    fs.linkSync(draft, path); // Unlike a rename, it fails if the login window has just written one.
+    fs.renameSync(draft, path);
   } catch (error) {
     console.error(`The fingerprint was not saved: ${error}`);
   } finally {

@@ -5,6 +5,8 @@ import { Socket } from 'node:net';
 const socket = new Socket({ fd: 0 });
 socket.setEncoding('utf8').on('error', () => {});
 
+export const isBehind = () => socket.writableLength > 8 << 20;
+
 /** @param {object} message */
 export function send(message) {
   socket.write(`${JSON.stringify(message)}\n`);

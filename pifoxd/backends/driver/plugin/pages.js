@@ -1,12 +1,13 @@
 // Pages: their events go to the daemon, and its calls go to them.
-import { visible } from './boot.js';
 import { bringToFront } from './focus.js';
-import { send } from './link.js';
-import { within } from './shelf.js';
+import { isBehind, send } from './link.js';
+import { engine, inner, visible, within, world } from './host.js';
+import { collectReports, numbers as pageNumbers } from './reports.js';
+import { closePage } from './windows.js';
 
 /**
  * @typedef {import('playwright-core').Page} Page
- * @typedef {{ page: Page, keeper?: any, things: Map<number, any>, frames: any[], chooser?: any, fate?: Promise<void>, adopt?: (popup: Page) => Promise<void> }} Tracked
+ * @typedef {{ page: Page, things: Map<number, any>, frames: any[], chooser?: any, fate?: Promise<void>, adopt?: (popup: Page) => void }} Tracked
  */
 /** @type {Map<number, Tracked>} */
 const pages = new Map();
@@ -18,16 +19,10 @@ let script = '';
 /** @param {string} source the in-page script */
 export const install = (source) => (script = source);
 
-// Playwright has no public call into its isolated world, which a page can neither see nor patch.
-// The lock file pins the version that `inner` reaches into.
-export const inner = (/** @type {any} */ outer) => outer._connection.toImpl(outer);
-export const world = (/** @type {any} */ frame) => frame._utilityContext();
-// Known with the response, so unlike `serverAddr()` this is reported before any of the body can be.
-const addressOf = async (/** @type {any} */ response) => (await response?._serverAddrPromise)?.ipAddress ?? '';
 const scripted = new WeakSet();
 
 /** @param {any} root @param {string} path such as `mouse.click` @param {unknown[]} args */
-export async function apply(root, path, args) {
+async function apply(root, path, args) {
   const names = path.split('.');
   const method = /** @type {string} */ (names.pop());
   const result = await names.reduce((object, name) => object[name], root)[method](...args);
@@ -36,15 +31,12 @@ export async function apply(root, path, args) {
 
 /**
  * @param {Page} page
- * @param {Set<object>} leases camofox closes a page that is not in here
  * @param {() => Promise<boolean>} closedAlone false if the page went down with the browser
- * @param {any} [keeper] of the profile's logins
  */
-export function track(page, leases, closedAlone, keeper) {
+export function track(page, closedAlone) {
   const id = ++serial;
-  const lease = { page };
   /** @type {Tracked} */
-  const tracked = { page, keeper, things: new Map(), frames: [inner(page.mainFrame())] };
+  const tracked = { page, things: new Map(), frames: [inner(page.mainFrame())] };
   const numbers = new WeakMap();
   const emit = (/** @type {string} */ event, data = {}) => send({ event, page: id, data });
   const keep = (/** @type {object} */ thing) => {
@@ -54,8 +46,7 @@ export function track(page, leases, closedAlone, keeper) {
     return serial;
   };
   pages.set(id, tracked);
-  leases.add(lease);
-  keeper?.storage.watch(page);
+  pageNumbers.set(inner(page), id);
 
   // Chromium never reports the end of a shared worker's script. Unlike a page's own, it has no loader.
   const workers = new Set();
@@ -69,6 +60,7 @@ export function track(page, leases, closedAlone, keeper) {
       method: request.method(),
       kind: workers.delete(request.url()) ? 'worker' : request.resourceType(),
       main: request.isNavigationRequest() && request.frame() === page.mainFrame(),
+      followed: Boolean(request.redirectedFrom()),
     }),
   );
   page.on('response', (response) =>
@@ -91,7 +83,11 @@ export function track(page, leases, closedAlone, keeper) {
   };
   page.on('websocket', (socket) => socket.on('framesent', () => tellOfFrame('asked')).on('framereceived', () => tellOfFrame('answered')));
   page.on('framenavigated', (frame) => frame === page.mainFrame() && emit('navigated', { url: frame.url() }));
-  page.on('console', (message) => emit('console', { kind: message.type(), text: message.text().slice(0, 2000) }));
+  // Playwright would keep each object that is logged, for as long as its document lives.
+  inner(page).addConsoleMessage = (/** @type {any[]} */ ...[_worker, kind, values, _place, text]) => {
+    if (!isBehind()) emit('console', { kind, text: (text ?? values.map((/** @type {any} */ one) => one.preview()).join(' ')).slice(0, 2000) });
+    for (const value of values) value.dispose();
+  };
   page.on('pageerror', (error) => emit('console', { kind: 'exception', text: String(error).slice(0, 2000) }));
   page.on('dialog', (dialog) =>
     emit('dialog', { id: keep(dialog), kind: dialog.type(), text: dialog.message().slice(0, 2000) }),
@@ -99,25 +95,12 @@ export function track(page, leases, closedAlone, keeper) {
   page.on('download', (download) =>
     emit('download', { id: keep(download), url: download.url().slice(0, 8192), text: download.suggestedFilename() }),
   );
-  const reached = new Set();
-  page.on('response', async (response) => {
-    const text = await addressOf(inner(response));
-    const [url, kind] = [/^https?:\/\/[^/]*/.exec(response.url())?.[0], response.request().resourceType()];
-    const key = `${url} ${text || kind}`;
-    if (url && !reached.has(key) && reached.add(key)) emit('reached', { url, kind, text });
-  });
-  tracked.adopt = async (popup) => {
-    const id = track(popup, leases, closedAlone, keeper);
-    // Its first answer came before there was a page to report it.
-    const first = inner(popup.mainFrame())._currentDocument.request?._existingResponse();
-    emit('popup', { id, url: popup.url(), text: await addressOf(first) });
-  };
+  tracked.adopt = (popup) => emit('popup', { id: track(popup, closedAlone), url: popup.url() });
   page.on('popup', tracked.adopt);
   // With no listener Camoufox opens its own picker, which stays open and keeps any other from opening.
-  if (process.env.PIFOX_ENGINE === 'camoufox' && !visible) page.on('filechooser', () => {});
+  if (engine === 'camoufox' && !visible) page.on('filechooser', () => {});
   page.on('crash', () => emit('lost'));
   page.on('close', () => {
-    leases.delete(lease);
     tracked.fate = closedAlone().then((alone) => {
       pages.delete(id);
       emit(alone ? 'closed' : 'lost');
@@ -150,16 +133,12 @@ function forbidSecondRequests(page) {
 
 /** @type {Record<string, (tracked: Tracked, args: any) => Promise<unknown>>} */
 const onPage = {
-  async page({ page, keeper }, { path, args }) {
-    if (path === 'goto') await keeper?.ready(args[0]);
-    if (path === 'mouse.click') await keeper?.clicking(page, args[0], args[1]);
-    if (path === 'close') await keeper?.storage.closing(page);
-    return apply(page, path, args);
+  async page({ page }, { path, args }) {
+    if (path !== 'close') return apply(page, path, args);
+    await collectReports(page);
+    return closePage(page);
   },
-  async leaving({ page, keeper }) {
-    await keeper?.storage.closing(page);
-    keeper?.storage.pages.add(page);
-  },
+  collectOne: ({ page }) => collectReports(page),
   thing: ({ things }, { id, path, args }) => apply(things.get(id), path, args),
   async body({ page, things }, { id }) {
     forbidSecondRequests(page);

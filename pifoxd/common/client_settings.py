@@ -1,0 +1,59 @@
+"""What one client has set in its environment. Some of it is its own, and the rest must be as the daemon has it."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+
+from pifoxd.common import config
+from pifoxd.common.config import Settings
+from pifoxd.common.errors import ToolError
+from pifoxd.common.protocol import LIMITS
+
+OWN = (
+    "user_id", "session", "secrets", "upload_folders", "search_provider", "kagi_token", "searxng_url",
+    "openai_key", "openai_model", "openai_url", "kagi_url", "duckduckgo_url",
+)  # fmt: skip
+_FINDS_THE_DAEMON = ("home", "socket")
+_FOR_CAMOFOX = ("PROXY_", "CAMOFOX_LOCALE", "CAMOFOX_TIMEZONE")
+
+
+class ClientSettings:
+    def __init__(self, variables: Mapping[str, str], cwd: Path | None) -> None:
+        self.cwd = cwd
+        try:
+            given = config.from_environment(variables, cwd or Path("/"))
+        except config.ConfigError as error:
+            raise ToolError("invalid_arguments", str(error)) from None
+        self._own = {key: value for key, value in given.items() if key in OWN}
+        self._shared = {
+            key: value
+            for key, value in given.items()
+            if key not in OWN + _FINDS_THE_DAEMON and config.variable(key) not in LIMITS
+        }
+        self._for_camofox = {
+            name: value for name, value in variables.items() if value and name.startswith(_FOR_CAMOFOX)
+        }
+
+    def applied_to(self, settings: Settings) -> Settings:
+        return msgspec.structs.replace(settings, **self._own) if self._own else settings
+
+    def require_honoured(self, settings: Settings) -> None:
+        """Raises `blocked` if the browser would not be the one that this client asks for."""
+        others = [
+            config.variable(key) for key, value in self._shared.items() if getattr(settings, key) != value
+        ]
+        others += [name for name, value in self._for_camofox.items() if os.environ.get(name) != value]
+        if others:
+            raise ToolError(
+                "blocked",
+                f"The running daemon serves other clients with another {', '.join(others)}, so nothing was done. "
+                "Unset that, use another PIFOX_HOME, or run `pifoxctl daemon stop`.",
+            )
+
+
+def forget_starter() -> None:
+    """Takes from the daemon's environment what belongs to the client that started it."""
+    for key in OWN:
+        os.environ.pop(config.variable(key), None)
