@@ -3,7 +3,6 @@
 It is also all that another engine, or an export, can read. docs/logins.md has the formats.
 """
 
-import hashlib
 import time
 from collections.abc import Callable
 from functools import partial
@@ -32,9 +31,8 @@ class Journal:
         self.pending: list[str] = []  # origins whose storage the browser must be given, the newest first
         self._folder, self._tell = folder, tell
         self._state = _State(VERSION, profile, engine, [])
-        self._digests: dict[str, bytes] = {}
         self._unwritten: dict[Path, Callable[[], bytes]] = {}
-        self._in_memory: dict[str, str] = {}
+        self._in_memory: dict[str, dict[str, str]] = {}  # by origin, until they are written
         self._is_failing = False
 
     def open(self, *, browser_is_new: bool) -> list[Cookie] | None:
@@ -55,38 +53,37 @@ class Journal:
         saved = self._read_saved(self._folder / "cookies.json")
         return saved.cookies if saved else None
 
-    def items_of(self, origin: str) -> str | None:
-        """As the JSON of a list of pairs. None if they are not known."""
+    def items_of(self, origin: str) -> dict[str, str] | None:
+        """None if they are not known."""
         if not self._folder or origin in self._in_memory:
             return self._in_memory.get(origin)
         saved = self._read_saved(folders.storage_file(self._folder, origin))
-        if not saved:
-            return None
-        return msgspec.json.encode([(one.name, one.value) for one in saved.local_storage]).decode()
+        return {one.name: one.value for one in saved.local_storage} if saved else None
 
-    def note_items(self, origin: str, items: str, *, is_given: bool = False) -> None:
-        """Takes in what a page holds, unless that still lacks what was saved. `is_given` items are for the browser."""
-        if origin in self.pending and not is_given:
-            return
-        if origin not in self._digests:
-            self._digests[origin] = _digest(self.items_of(origin) or "[]")
+    def note_changes(
+        self, origin: str, changes: list[tuple[str, str | None]], *, is_given: bool = False
+    ) -> None:
+        """A null value removes its item. `is_given` changes are for the browser, and the others come from it."""
+        items = {**(self.items_of(origin) or {}), **dict(changes)}
         if is_given and origin not in self.pending:
             self.pending.insert(0, origin)
-        if self._digests[origin] == _digest(items):
-            return
-        self._digests[origin], self._in_memory[origin] = _digest(items), items
+        if is_given or origin not in self.pending:
+            self._keep(origin, {name: value for name, value in items.items() if value is not None})
+
+    def note_items(self, origin: str, items: dict[str, str]) -> None:
+        """Takes in all that a page holds, unless that still lacks what was saved."""
+        if origin not in self.pending and items != (self.items_of(origin) or {}):
+            self._keep(origin, items)
+
+    def _keep(self, origin: str, items: dict[str, str]) -> None:
+        self._in_memory[origin] = items
         if not self._folder:
             return
         if self._state.unsettled[-1:] != [origin]:
             self._state.unsettled = [one for one in self._state.unsettled if one != origin] + [origin]
-            self._write_state()
-        pairs = framing.decode(items, list[tuple[str, str]])
-        saved = Saved(
-            folders.VERSION,
-            self._state.profile,
-            origin=origin,
-            local_storage=[folders.Stored(*one) for one in pairs],
-        )
+            self._unwritten[self._folder / "profile.json"] = partial(msgspec.json.encode, self._state)
+        stored = [folders.Stored(*one) for one in sorted(items.items())]
+        saved = Saved(folders.VERSION, self._state.profile, origin=origin, local_storage=stored)
         self._write(folders.storage_file(self._folder, origin), partial(msgspec.json.encode, saved))
 
     def note_cookies(self, cookies: list[Cookie]) -> None:
@@ -144,7 +141,3 @@ class Journal:
             f"A file of saved logins could not be read, so sign in again where needed. It is kept as {aside}"
         )
         return None
-
-
-def _digest(text: str) -> bytes:
-    return hashlib.blake2s(text.encode(errors="replace")).digest()

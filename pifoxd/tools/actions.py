@@ -7,7 +7,7 @@ import trio
 from msgspec import Meta
 
 from pifoxd.browser import loading
-from pifoxd.browser.errors import DialogOpen, DocumentGone
+from pifoxd.browser.errors import DialogOpen, DocumentGone, PageLost
 from pifoxd.browser.interface import Page
 from pifoxd.common.errors import ToolError
 from pifoxd.snapshot.items import TOP
@@ -121,7 +121,10 @@ async def _run(call: Call, plan: list[Step], shows: Shows) -> Reply[PageInfo]:
                 error.view, _ = await report.changes(call.tab, page, action)
             raise error from None
     action.answered, action.uploads = _how_answered(plan[-1], context), plan[-1].action == "upload"
-    return Reply(*await report.changes(call.tab, page, action, [wording.summary(call.outcomes)]))
+    reply = Reply(*await report.changes(call.tab, page, action, [wording.summary(call.outcomes)]))
+    if page.activity.ended == "lost" and call.delivery.sent and not page.host_guard.reason:
+        raise PageLost  # What the input set going may have been cut off.
+    return reply
 
 
 def _how_answered(last: Step, context: Context) -> Literal["surely", "by_timer", "no"]:

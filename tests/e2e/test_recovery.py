@@ -87,7 +87,7 @@ def test_the_server_exits_by_itself_without_its_daemon(new_home, site, backend):
     wait_for(lambda: not any(map(alive, tree)))
 
 
-def test_an_action_is_reported_as_done_if_only_the_look_after_it_fails(home, site):
+def test_an_action_whose_effect_is_cut_off_is_no_success(home, site, fails):
     # A timer asks for it, so the click has been taken by then. The second request keeps the call waiting.
     effect, never = site.route(lambda request: KILLS["page"](home)), site.serve("", delay=100)
     with home.client() as client:
@@ -97,7 +97,8 @@ def test_an_action_is_reported_as_done_if_only_the_look_after_it_fails(home, sit
                 f"<button onclick=\"fetch('{never}'); setTimeout(fetch, 500, '{effect}')\">Pay</button>"
             ),
         )
-        assert tab.click('"Pay"').startswith('Clicked button "Pay"')
+        with fails("outcome_unknown", 'Clicked button "Pay"'):
+            tab.click('"Pay"')
         assert "reopened" in tab.snapshot()
 
 

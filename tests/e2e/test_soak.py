@@ -12,7 +12,7 @@ pytestmark = pytest.mark.skipif(
 
 
 def test_each_kind_of_fault_breaks_no_promise(backend):
-    figures, broken = faults.soak(seed=1, sessions=3, faults=10, legs=3, lasting=0, engine=backend)
+    figures, broken = faults.soak(seed=1, sessions=3, faults=11, legs=3, lasting=0, engine=backend)
     assert not any(broken.values()), broken
     assert figures["Payments"] and figures["Tabs reopened"]
 

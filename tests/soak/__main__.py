@@ -4,15 +4,20 @@ import argparse
 import sys
 
 from tests.rig import Site, table
-from tests.soak import faults, load
+from tests.soak import faults, load, sabotage
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("part", nargs="?", choices=["faults", "load"], help="by default both")
+parser.add_argument(
+    "part", nargs="?", choices=["faults", "load", "sabotage"], help="by default the first two"
+)
 parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--sessions", type=int, default=20)
-parser.add_argument("--faults", type=int, default=200)
+parser.add_argument("--faults", type=int, default=1000)
+parser.add_argument("--lasting", type=float, default=0.5, help="the share of freezes that are never thawed")
 options = parser.parse_args()
 
+if options.part == "sabotage":
+    sys.exit(sabotage.run())
 if options.part != "faults":
     site = Site()
     table(["Load", ""], [[name, f"{value:.1f}"] for name, value in load.crowd(site, 500, 100)])
@@ -24,7 +29,7 @@ if options.part != "faults":
     site.close()
 if options.part != "load":
     figures, broken = faults.soak(
-        options.seed, options.sessions, options.faults, legs=5, lasting=0.5, say=print
+        options.seed, options.sessions, options.faults, legs=5, lasting=options.lasting, say=print
     )
     table(["Soak", ""], [[name, str(value)] for name, value in figures.items()])
     for promise, cases in broken.items():

@@ -2,8 +2,6 @@
 
 import json
 import random
-import re
-import statistics
 import sys
 import time
 from collections import Counter
@@ -16,9 +14,12 @@ from pifoxctl import PifoxError
 from pifoxd.sessions.housekeeping import TRIM_SECONDS
 from pifoxd.tools import TOOLS
 from tests.rig import ENGINE, PAGE_PROCESS, ROOT, Home, Site, alive, wait_for
+from tests.soak import promises
 from tests.soak.desk import Desk
 
-KINDS = list(product(("kill", "freeze"), ("page", "browser", "server", "daemon", "client")))
+KINDS = [*product(("kill", "freeze"), ("page", "browser", "server", "daemon", "client"))) + [
+    ("stop", "server")
+]
 SLACK = 3  # seconds past a deadline, for starting a daemon and for a turn on a busy machine
 GROWTH_MB = 2
 
@@ -42,7 +43,7 @@ class Soak:
         self.temp = home.path / "tmp"
         self.temp.mkdir()
         home.env["TMPDIR"] = str(self.temp)
-        self.desk = Desk(site, home.path / "profiles")
+        self.desk = Desk(site)
         self.workers = dict.fromkeys(f"w{number:02}" for number in range(sessions))
         self.faults = []  # (kind, began, ended)
         self.pauses = []  # (who, or None for all, began, ended): time that a call cannot be blamed for
@@ -139,6 +140,9 @@ class Soak:
                 self.workers[who] if part == "client" else wait_for(lambda: self._victim(part, pick), 120)
             )
             began = time.monotonic()
+            if how == "stop":  # as the idle clock does, which never runs out while sessions work
+                self._client.request("pifox/stop")
+                break
             with suppress(psutil.NoSuchProcess):
                 victim.kill() if how == "kill" else victim.suspend()
                 break
@@ -178,28 +182,11 @@ class Soak:
 
     def broken(self):
         """For each promise, what broke it."""
-        paid, calls = self.desk.payments, self.calls
-        paying = [call for call in calls if call["token"]]
+        calls = self.calls
         (pid, memory, descriptors), last = self.idle[-min(3, len(self.idle) - 1)], self.idle[-1]
         grew = last[0] != pid or last[1] > memory + GROWTH_MB or last[2] > descriptors
         return {
-            "No action ran twice": [token for token, times in paid.items() if times > 1 or not token],
-            "No action ran that was said to have failed": [
-                call
-                for call in paying
-                if call["code"] not in ("ok", "outcome_unknown", "script_error") and paid[call["token"]]
-            ],
-            "Each action ran that was shown to have run": [
-                call
-                for call in paying
-                if f"Paid {call['token']} " in call["text"] and not paid[call["token"]]
-            ],
-            "No reply went to the wrong session": [
-                call for call in calls if {*re.findall(r"\bw\d\d\b", call["text"])} - {call["who"]}
-            ],
-            "No tab was lost": [call for call in calls if call["code"] == "no_such_tab"],
-            "No call met an internal error": [call for call in calls if call["code"] == "internal"],
-            "No saved login was lost": self.desk.lost,
+            **promises.of_calls(calls, self.desk),
             "No call outlived its deadline": [call for call in calls if self._overrun(call) > SLACK],
             "What froze was replaced within 15 s": [seconds for seconds in self.replaced if seconds > 15],
             "No process or temporary folder was left": list(self._left_behind()),
@@ -208,14 +195,6 @@ class Soak:
 
     def figures(self):
         desk = self.desk
-        # Only a sign-in that no fault came near has to be on disk in time.
-        waits = [
-            at - desk.issued[who, number]
-            for (_, who, number), at in desk.saved_at.items()
-            if not any(
-                began - 1 < at and desk.issued[who, number] < ended + 1 for _, began, ended in self.faults
-            )
-        ]
         codes = Counter(call["code"] for call in self.calls)
         return {
             "Engine": self.home.engine,
@@ -227,9 +206,14 @@ class Soak:
             ),
             "Payments": len(desk.payments),
             "Tabs reopened": sum("was reopened" in call["text"] for call in self.calls),
-            "Sign-ins, and checks of a saved one": f"{len(desk.issued)}, {desk.checked}",
-            "Sign-in to disk, median and most (s)": waits
-            and f"{statistics.median(waits):.1f}, {max(waits):.1f}",
+            "Successes checked, and those that told of doubt": f"{len(promises.successes(self.calls))}, "
+            f"{sum(bool(call['token']) and call['code'] == 'ok' for call in self.calls) - len(promises.successes(self.calls))}",
+            "Steps refused for lost input": sum(
+                "was lost; enter" in call["text"] and call["code"] == "stale_ref" for call in self.calls
+            ),
+            "Logins checked": {
+                kind: len([*promises.visits_after_results(self.calls, desk, kind)]) for kind in promises.SHOWN
+            },
             "Frozen browser or server gone after, at most (s)": self.replaced and f"{max(self.replaced):.1f}",
             "Longest call (s)": f"{max(call['ended'] - call['began'] for call in self.calls):.1f}",
             "Daemon after each leg (MB, descriptors)": "; ".join(
@@ -238,11 +222,13 @@ class Soak:
         }
 
 
-def soak(seed, sessions, faults, legs, lasting, say=lambda line: None, engine=ENGINE):
-    """Gives the figures, and what broke each promise."""
+def soak(seed, sessions, faults, legs, lasting, say=lambda line: None, engine=ENGINE, product=None):
+    """Gives the figures, and what broke each promise. `product` is a folder with another `pifoxd`."""
     site = Site()
     try:
         with Home(engine) as home:
+            if product:
+                home.env["PYTHONPATH"] = str(product)
             run = Soak(home, site, seed, sessions, lasting)
             run.run(faults, legs, say)
             return run.figures(), run.broken()

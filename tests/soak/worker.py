@@ -14,10 +14,10 @@ from pifoxctl import Client, PifoxError
 def work(who, desk, seed, log):
     chance, ending = random.Random(seed), threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: ending.set())
-    client = None
+    client, at_desk = None, False
 
     def call(tool, token="", **arguments):
-        nonlocal client
+        nonlocal client, at_desk
         began, data, code = time.monotonic(), {}, "ok"
         try:
             client = client or Client(who)
@@ -27,6 +27,7 @@ def work(who, desk, seed, log):
             text, code = error.text, error.code
         record = {"who": who, "tool": tool, "token": token, "code": code, "text": text}
         print(json.dumps(record | {"began": began, "ended": time.monotonic()}), file=log, flush=True)
+        at_desk = at_desk and "is busy" not in text  # It gives up on a page that is frozen.
         return data
 
     # After a kill, it finds its tab again. From then on that id has to work, whatever happens.
@@ -34,21 +35,22 @@ def work(who, desk, seed, log):
     while not tab and not ending.wait(0.2):
         if tabs := call("camofox_list_tabs"):
             tab = (tabs["tabs"][0] if tabs["tabs"] else call("camofox_create_tab", url=url)).get("tabId")
-    at_desk = False
     for number in count():
-        if ending.wait(chance.uniform(0, 2)):
+        if ending.wait(chance.uniform(0, 1)):
             return
         token = f"{who}-{seed}-{number}"
-        task = chance.choice(["post", "fetch", "fetch", "script", "login", "look", "read", "fetch page"])
+        task = chance.choice(
+            ["post", "get", "fetch", "script", "login", "login", "look", "read", "fetch page"]
+        )
         if not at_desk:
             at_desk = bool(call("camofox_navigate", tabId=tab, url=url))
-        elif task in ("post", "fetch"):
-            steps = [
-                {"action": "type", "selector": "#token", "text": token},
-                {"action": "click", "selector": f"#{task}"},
-            ]
-            call("camofox_act", token, tabId=tab, steps=steps)
-            if task == "post":
+        elif task in ("post", "get", "fetch"):
+            # A pause in mid-form, after which the button is named in a way that any page of the desk would take.
+            if call("camofox_type", tabId=tab, selector="#token", text=token):
+                ending.wait(chance.uniform(0, 1))
+                call("camofox_click", token, tabId=tab, selector=f"#{task}")
+            if task != "fetch":
+                ending.wait(chance.uniform(0, 1))
                 call("camofox_snapshot", tabId=tab, screenshot=False)  # which must not send the form again
                 at_desk = False
         elif task == "script":

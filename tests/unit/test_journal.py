@@ -95,10 +95,10 @@ def test_storage_is_put_back_until_a_browser_has_written_it(tmp_path):
         journal.open(browser_is_new=browser_is_new)
         return journal
 
-    origin, items = "https://a.test", '[["token","é"]]'
+    origin, items = "https://a.test", {"token": "é"}
     opened().note_items(origin, items)
     killed = opened()
-    killed.note_items(origin, "[]")  # from a page that came too early
+    killed.note_items(origin, {})  # from a page that came too early
     killed.settle()
     given = opened()
     assert (given.pending, given.items_of(origin)) == ([origin], items)

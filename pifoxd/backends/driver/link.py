@@ -19,12 +19,13 @@ MAX_MESSAGE = 512 << 20
 
 
 class Report(msgspec.Struct):
-    """What has changed in a document. Items are the JSON of a list of pairs."""
+    """What a document has changed in its storage."""
 
     origin: str
     above: list[str]  # the addresses of the frames around it
-    local: str | None = None
-    session: str | None = None
+    changes: list[tuple[str, str | None]] = []  # to its local storage
+    local: list[tuple[str, str]] | None = None  # all of that, in its first report
+    session: str | None = None  # all of its session storage, as the JSON of a list of pairs
 
     @property
     def is_own(self) -> bool:

@@ -13,7 +13,6 @@ import trio
 from pifoxd.backends.driver.link import Link, Report
 from pifoxd.browser.capabilities import Capabilities
 from pifoxd.browser.errors import BrowserError, BrowserRefused, PageLost
-from pifoxd.common import framing
 from pifoxd.common.changes import Changes
 from pifoxd.common.errors import ToolError
 from pifoxd.common.hosts import endpoint, is_same_site
@@ -25,6 +24,7 @@ log = structlog.get_logger()
 TICK_SECONDS = 0.7
 FROZEN_SECONDS = 8
 CLOSE_SECONDS = 6
+LAG_SECONDS = 3
 BATCH = 500
 SMALL_JAR = 1000  # A larger one is read only on a sign of change, and seldom without.
 SELDOM_TICKS = 10
@@ -91,6 +91,7 @@ class Profile(Changes):
         self._cookie_turn, self._storage_turn = trio.Lock(), trio.Lock()
         self._may_have_changed = self._holds_requests = False
         self._held: list[tuple[str, str]] = []  # requests, by address and id
+        self._written_at: dict[str, float] = {}  # by origin
         self._is_restoring = True
         self._restored_by = math.inf
 
@@ -145,8 +146,16 @@ class Profile(Changes):
 
     def note_report(self, report: Report) -> None:
         self._may_have_changed = True
-        if report.local is not None and report.is_own and self.is_ready:
-            self._journal.note_items(report.origin, report.local)
+        if not (report.is_own and self.is_ready):
+            return
+        now = trio.current_time()
+        # All that one document holds may lack what another has just written.
+        if report.local is not None and now - self._written_at.get(report.origin, -math.inf) > LAG_SECONDS:
+            self._journal.note_items(report.origin, dict(report.local))
+        elif report.changes:
+            self._journal.note_changes(report.origin, report.changes)
+        if report.changes:
+            self._written_at[report.origin] = now
 
     def keep_no_cache(self) -> None:
         if self._place.browser_folder:
@@ -189,10 +198,7 @@ class Profile(Changes):
 
     async def change_storage(self, origin: str, changes: list[dict[str, Any]]) -> None:
         await self.ask("collect")
-        items = dict(framing.decode(self._journal.items_of(origin) or "[]", list[tuple[str, str | None]]))
-        items |= {one["name"]: one["value"] for one in changes}
-        kept = sorted((name, value) for name, value in items.items() if value is not None)
-        self._journal.note_items(origin, msgspec.json.encode(kept).decode(), is_given=True)
+        self._journal.note_changes(origin, [(one["name"], one["value"]) for one in changes], is_given=True)
         await self._put_back(origin)
 
     def cookies(self) -> list[Cookie]:
@@ -254,7 +260,9 @@ class Profile(Changes):
                 return
             if (items := self._journal.items_of(origin)) is not None:
                 with trio.move_on_after(3 * FROZEN_SECONDS) as patience:
-                    await self.ask("putStorage", origin=origin, items=items)
+                    await self.ask(
+                        "putStorage", origin=origin, items=msgspec.json.encode(list(items.items())).decode()
+                    )
                 if patience.cancelled_caught:
                     self._link.post("dismissHelper", profile=self.name)
                     raise BrowserRefused(f"the storage of {origin} could not be reached")

@@ -15,30 +15,33 @@ export const numbers = new WeakMap();
 function watch(tell, tickMs, now) {
   const page = /** @type {any} */ (globalThis);
   if (!page.location.protocol.startsWith('http')) return;
-  /** @type {Record<string, string[]>} */
-  const last = { session: [] };
-
-  /** @param {string} kind @param {string[]} texts */
-  function isNew(kind, texts) {
-    const before = last[kind];
-    last[kind] = texts;
-    return before?.length !== texts.length || texts.some((text, at) => text !== before[at]);
-  }
-
-  /** @param {string} kind @param {any} store */
-  function changeIn(kind, store) {
-    const items = Array.from({ length: store.length }, (_, at) => store.key(at)).sort().map((name) => [name, store.getItem(name)]);
-    return isNew(kind, items.flat()) ? JSON.stringify(items) : undefined;
+  /** @param {any} store @returns {Map<string, string>} */
+  const itemsOf = (store) => new Map(Array.from({ length: store.length }, (_, at) => store.key(at)).map((name) => [name, store.getItem(name)]));
+  /** @param {Map<string, string>} before @param {Map<string, string>} after */
+  const changesTo = (before, after) => [...new Set([...before.keys(), ...after.keys()])].filter((name) => before.get(name) !== after.get(name)).map((name) => [name, after.get(name) ?? null]);
+  /** @type {{ local: Map<string, string>, session: Map<string, string>, cookie: string | null }} */
+  let last;
+  try {
+    last = { local: itemsOf(page.localStorage), session: new Map(), cookie: null };
+  } catch {
+    return; // A sandboxed frame has no storage, and the page's console must not hear of it.
   }
 
   function report() {
-    try {
-      const [local, session] = [changeIn('local', page.localStorage), changeIn('session', page.sessionStorage)];
-      if (isNew('cookie', [page.document.cookie]) || local || session) tell(JSON.stringify({ origin: page.origin, local, session }));
-    } catch {
-      // A sandboxed frame has no storage, and the page's console must not hear of it.
-    }
+    const [before, found] = [last, { local: itemsOf(page.localStorage), session: itemsOf(page.sessionStorage), cookie: page.document.cookie }];
+    last = found;
+    const [changes, isFirst] = [changesTo(before.local, found.local), before.cookie === null];
+    const session = isFirst || changesTo(before.session, found.session).length ? JSON.stringify([...found.session]) : undefined;
+    if (changes.length || session || before.cookie !== found.cookie) tell(JSON.stringify({ origin: page.origin, changes, session, local: isFirst ? [...found.local] : undefined }));
   }
+
+  // What another document wrote is that one's to report, as this one may learn of it late.
+  page.addEventListener('storage', (/** @type {any} */ { key, newValue, storageArea, isTrusted }) => {
+    if (!isTrusted || storageArea !== page.localStorage) return;
+    if (key === null) last.local.clear();
+    else if (newValue === null) last.local.delete(key);
+    else last.local.set(key, newValue);
+  }, true);
 
   // Unlike `setTimeout`, this uses up no timer number, which the page could count.
   const after = (/** @type {number} */ ms, /** @type {() => void} */ task) => page.AbortSignal.timeout(ms).addEventListener('abort', task);
