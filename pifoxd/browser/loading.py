@@ -22,6 +22,7 @@ OPENING_SECONDS = 2  # for a popup or download that a click promised
 UNREAD_SECONDS = 0.1  # for a small body whose headers have come
 SMALL_BODY = 20_000
 ROUNDS = 12
+MAY_OPEN = "It may have opened a tab or a download that has not come yet; a later result would name that."
 STILL_BUSY = "The page still shows that it is busy; a `wait` step can wait for what is to come."
 
 
@@ -98,6 +99,7 @@ async def settle(
     With `eager`, it also waits for requests that may only be reports to another site.
     """
     landed = Landing.UNKNOWN
+    notes: list[str] = []
     deadline = trio.current_time() + REQUEST_SECONDS
     activity, commits = page.activity, mark.commits
     try:
@@ -120,8 +122,8 @@ async def settle(
                 continue
             if acted:
                 landed, acted = quiet.landed, False
-            if quiet.opens:
-                await activity.until(lambda: activity.openings > mark.openings, OPENING_SECONDS)  # noqa: B023
+            if quiet.opens and not await _opened(activity, mark):
+                notes = [MAY_OPEN]
             if await _sign_of_leaving(activity, mark, commits, 0.5 if quiet.leaving else 0):
                 continue
             if activity.awaited(mark, eager=eager or quiet.busy):
@@ -133,7 +135,7 @@ async def settle(
                 return Settled(landed, [STILL_BUSY])
     except DialogOpen, trio.TooSlowError:
         pass  # The report will tell of the dialog, or that the page hangs.
-    return Settled(landed, [])
+    return Settled(landed, notes)
 
 
 async def arrival(activity: Activity, seconds: float = NAVIGATION_SECONDS) -> bool:
@@ -153,6 +155,10 @@ async def arrival(activity: Activity, seconds: float = NAVIGATION_SECONDS) -> bo
 def still_loading(activity: Activity) -> str:
     url = activity.navigation.url if activity.navigation else activity.url
     return f"The tab is still loading {address(url)}; take a snapshot later, or navigate elsewhere."
+
+
+async def _opened(activity: Activity, mark: Mark) -> bool:
+    return await activity.until(lambda: activity.openings > mark.openings, OPENING_SECONDS)
 
 
 async def _sign_of_leaving(activity: Activity, mark: Mark, commits: int, seconds: float) -> bool:

@@ -35,6 +35,7 @@ class Action:
     # Whether a page usually answers it: `surely`, `by_timer` only if it has set one, or `no`.
     answered: Literal["surely", "by_timer", "no"] = "no"
     uploads: bool = False
+    is_refused: bool = False  # Nothing was sent, so nothing is its effect.
     typed: list[Key] = field(default_factory=list)
     late: list[str] = field(default_factory=list)  # rows that had changed before it
     began: float = field(default_factory=trio.current_time)

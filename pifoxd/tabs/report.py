@@ -96,7 +96,7 @@ async def _with_changes(tab: Tab, page: Page, action: Action, said: Sequence[str
         show = partial(tab.view.first, look.page)
         return with_view(tab, page, [*said, *troubles], look.seen, show, SNAPSHOT_BYTES)
     unchanged = ""
-    if look.news and not (look.news.signs or look.news.removed):
+    if look.news and not (look.news.signs or look.news.removed or action.is_refused):
         troubles += requests.others(page.activity, action.mark)
         is_eventful = bool(troubles or tab.notes or page.activity.openings > action.mark.openings)
         unchanged = await _unchanged(page, look, is_eventful or page.activity.url != tab.told_url)

@@ -106,12 +106,14 @@ class Tabs:
         """The tab's page, reopened at its last address if it was closed or lost."""
         self.check_open(tab)
         if page := tab.live:
-            if tab.may_hang and not await page.answers():
+            if not tab.may_hang or await page.answers():
+                tab.may_hang = False
+                return page
+            if tab.edited or not page.activity.leaving:
                 raise ToolError(
                     "timeout", loading.still_loading(page.activity) if page.activity.leaving else observe.BUSY
                 )
-            tab.may_hang = False
-            return page
+            tab.why_closed = "the address that it was going to did not answer"
         why = tab.why_closed or "its page had been closed or lost"
         if tab.page and tab.page.host_guard.reason:
             why = f"its page went where it may not ({tab.page.host_guard.reason})"

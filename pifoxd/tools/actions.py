@@ -117,6 +117,7 @@ async def _run(call: Call, plan: list[Step], shows: Shows) -> Reply[PageInfo]:
                 error.message = f"Step {number} of {len(plan)} ({step.action}) failed: {error.message}"
                 error.details["step"] = number
             if call.outcomes or call.delivery.sent or action.late or error.code in ("stale_ref", "timeout"):
+                action.is_refused = not call.delivery.sent
                 # So that the agent can go on without another look.
                 error.view, _ = await report.changes(call.tab, page, action)
             raise error from None

@@ -167,6 +167,7 @@ def test_an_idle_stop_keeps_a_login_and_damage_is_set_aside(new_home, backend, s
 
 @pytest.mark.also("firefox")
 def test_saving_is_unseen_and_follows_pages_that_leave(shared_home, backend, profile, shop, site):
+    asked = site.count("/robots.txt")
     with shared_home.client(profile=profile) as client:
         tab = Tab(client, shop("/in?user=ann"))
         # In stock Firefox, any page that opens takes the focus.
@@ -179,7 +180,7 @@ def test_saving_is_unseen_and_follows_pages_that_leave(shared_home, backend, pro
         tab.js("log.length = 0; document.cookie = 'kept=; Max-Age=0'; localStorage.clear()")
         wait_for(lambda: on_disk(shared_home, profile) == {"sid": "ann", "hop": "é😀"})
         assert tab.js("[log, 'pifoxReport' in window]") == [[], False]
-        assert site.count("/robots.txt") == 0
+        assert site.count("/robots.txt") == asked
 
 
 def test_nothing_crosses_between_profiles(home, profile, shop, tmp_path, fails):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rig import Tab
+from tests.rig import Tab, wait_for
 
 SHEET = """
 <div role=group aria-label=Log tabindex=0 id=log style="height:90px;overflow:hidden"></div>
@@ -47,8 +47,11 @@ def test_modifiers_are_held_for_the_click_alone(open_page):
 def test_a_link_that_is_clicked_with_control_becomes_a_tab(open_page, site, client):
     url = site.page("<h1>Other</h1>")
     tab = open_page(f"<a href={url}>Other</a>")
-    assert url in tab.act({"action": "click", "on": "Other", "modifiers": ["Control"]})
-    assert len(client.call("camofox_list_tabs").data["tabs"]) == 2
+    result = tab.act({"action": "click", "on": "Other", "modifiers": ["Control"]})
+    assert (
+        url in result or "may have opened a tab" in result
+    )  # A tab in the background is slow on a busy machine.
+    wait_for(lambda: url in client.call("camofox_list_tabs").text)
 
 
 def test_a_drag_holds_before_it_moves(open_page):

@@ -45,13 +45,14 @@ def test_every_kind_of_storage_outlives_a_stop(new_home, backend, site):
     tab.js(f"""sessionStorage.s = 'tab'; localStorage.l = 'local'; await inStore('readwrite', (store) => store.put('db', 1));
         await navigator.serviceWorker.register('/{worker.rpartition("/")[2]}'); await navigator.serviceWorker.ready;
         for (const at of [0, 1]) frames[at].postMessage('framed', '*'); await new Promise((done) => setTimeout(done, 300))""")
+    asked = site.count("/robots.txt")
     client.request("pifox/stop")
     assert "reopened" in tab.snapshot()
     assert tab.js("""[sessionStorage.s, localStorage.l, await inStore('readonly', (store) => store.get(1)),
         (await navigator.serviceWorker.getRegistrations()).length]""") == ["tab", "local", "db", 1]
     wait_for(lambda: len(tab.js("heard")) == 2)
     assert tab.js("heard") == ["framed", "framed"]
-    assert site.count("/robots.txt") == 0 or backend != "chromium"
+    assert site.count("/robots.txt") == asked or backend != "chromium"
 
 
 def test_a_change_that_a_result_has_shown_outlives_a_kill(new_home, backend, shop, site):

@@ -17,9 +17,7 @@ from tests.rig import ENGINE, PAGE_PROCESS, ROOT, Home, Site, alive, wait_for
 from tests.soak import promises
 from tests.soak.desk import Desk
 
-KINDS = [*product(("kill", "freeze"), ("page", "browser", "server", "daemon", "client"))) + [
-    ("stop", "server")
-]
+KINDS = [*product(("kill", "freeze"), ("page", "browser", "server", "daemon", "client")), ("stop", "server")]
 SLACK = 3  # seconds past a deadline, for starting a daemon and for a turn on a busy machine
 GROWTH_MB = 2
 

@@ -147,9 +147,9 @@ def test_logs_lose_queries_and_passwords():
 
 def test_artifacts_are_bounded(tmp_path):
     paths = [files.save(tmp_path, "../a b", b"x" * 10) for _ in range(4)]
-    for path, age in zip(paths, (0, 700, 800, 8 * 86400), strict=True):
+    for path, age in zip(paths, (0, 2 * 86400, 3 * 86400, 8 * 86400), strict=True):
         os.utime(path, (time.time() - age,) * 2)
-    assert files.prune(tmp_path, 25) == 2
+    assert files.prune(tmp_path, 15) == 2
     assert set((tmp_path / "artifacts").iterdir()) == set(paths[:2])
 
 
@@ -157,7 +157,14 @@ def test_saved_tabs_format_expiry_and_damage(tmp_path):
     store.write(tmp_path, store.Saved(1, "../s", "pi", [SavedTab("t1abcd", "https://a.test/", True, 1000)]))
     (path,) = (tmp_path / "sessions").iterdir()
     tabs = [{"tabId": "t1abcd", "url": "https://a.test/", "posted": True, "firstRef": 1000}]
-    assert json.loads(path.read_text()) == {"version": 1, "session": "../s", "profile": "pi", "tabs": tabs}
+    released = {"version": 1, "session": "../s", "profile": "pi", "tabs": tabs}
+    added = {"withheld": "", "unsent": [], "sessionStorage": []}
+    assert json.loads(path.read_text()) == released | {
+        "tabs": [tabs[0] | added],
+        "nextRef": 1,
+        "passwords": [],
+    }
+    path.write_text(json.dumps(released))
     assert store.read(tmp_path, "../s").tabs[0].first_ref == 1000
     os.utime(path, (0, 0))
     assert store.read(tmp_path, "../s") is None

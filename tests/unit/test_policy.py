@@ -113,12 +113,12 @@ def test_an_allow_list_lets_no_odd_address_through(text):
     assert Rules(("shop.test",), (), ()).url(f"http://{text}")
 
 
-def test_the_guard_objects_to_the_address_behind_a_name():
-    guard = HostGuard(DEFAULT)
-    assert not guard.objects_to("reached", Event(url="http://a.test", text="192.0.2.1"))
+def test_the_guard_objects_to_what_answered_or_was_shown():
+    guard = HostGuard(DEFAULT, is_proxied=False)
+    assert not guard.objects_to("reached", Event(url="http://192.0.2.1"))
     assert not guard.objects_to("request", Event(url="mailto:a@a.test", main=True))
-    assert guard.objects_to("reached", Event(url="http://b.test", text="169.254.169.254"))
-    assert HostGuard(DEFAULT).objects_to("navigated", Event(url="file:///etc/passwd"))
+    assert guard.objects_to("reached", Event(url="http://169.254.169.254"))
+    assert HostGuard(DEFAULT, is_proxied=True).objects_to("navigated", Event(url="file:///etc/passwd"))
 
 
 @pytest.mark.parametrize(

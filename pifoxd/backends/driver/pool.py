@@ -87,6 +87,8 @@ class PagePool:
                 page = self.track(await profile.ask("open", sessionStorage=session_storage))
             except (PageLost, BrowserRefused) as error:
                 failures.append(error)
+                if CLOSED.search(str(error)):  # The news of a crash may be just behind.
+                    await profile.until(lambda: profile.is_leaving, 0.5)
             else:
                 if waiter.done.is_set():
                     page.close()
