@@ -61,7 +61,9 @@ async def look_after(tab: Tab, page: Page, action: Action) -> Look:
         is_new = page.activity.commits > action.mark.commits
         if is_new and look.is_empty:
             deadline = min(lively_at + EMPTY_SECONDS, began + LONGEST_EMPTY_SECONDS)
-        elif is_new and look.seen.began_bare:  # An application that is slow to start draws itself in stages.
+        elif (
+            is_new and look.seen.began_bare and look.seen.scripted
+        ):  # An application that is slow to start draws itself in stages.
             stillness = min((lively_at - action.began) * STAGE_SHARE, 1)
             deadline = min(lively_at + stillness, max(2 * began - action.began, began + 1))
         elif look.news and not look.news.shows_effect(action.typed[-1] if action.typed else None):
