@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from pifoxd.common import config
+from pifoxd.common import config, network
 from pifoxd.common.config import Settings
 from pifoxd.common.errors import ToolError
 from pifoxd.common.protocol import LIMITS
@@ -16,7 +16,7 @@ OWN = (
     "openai_key", "openai_model", "openai_url", "kagi_url", "duckduckgo_url",
 )  # fmt: skip
 _FINDS_THE_DAEMON = ("home", "socket")
-_FOR_CAMOFOX = ("PROXY_", "CAMOFOX_LOCALE", "CAMOFOX_TIMEZONE")
+_FOR_CAMOFOX = ("CAMOFOX_LOCALE", "CAMOFOX_TIMEZONE")
 
 
 class ClientSettings:
@@ -32,8 +32,10 @@ class ClientSettings:
             for key, value in given.items()
             if key not in OWN + _FINDS_THE_DAEMON and config.variable(key) not in LIMITS
         }
+        # Without a host, variables that start so are some other program's.
+        starts = _FOR_CAMOFOX + ("PROXY_",) * network.has_upstream_proxy(variables)
         self._for_camofox = {
-            name: value for name, value in variables.items() if value and name.startswith(_FOR_CAMOFOX)
+            name: value for name, value in variables.items() if value and name.startswith(starts)
         }
 
     def applied_to(self, settings: Settings) -> Settings:

@@ -2,6 +2,7 @@
 
 import os
 import socket
+from collections.abc import Mapping
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -19,9 +20,9 @@ def is_remote(url: str) -> bool:
         return host.rpartition(".")[2] != "localhost"
 
 
-def has_upstream_proxy() -> bool:
+def has_upstream_proxy(environ: Mapping[str, str] = os.environ) -> bool:
     """Whether camofox is told to use a proxy of the user's."""
-    return bool(os.environ.get("PROXY_HOST") or os.environ.get("PROXY_BACKCONNECT_HOST"))
+    return bool(environ.get("PROXY_HOST") or environ.get("PROXY_BACKCONNECT_HOST"))
 
 
 async def resolve(host: str) -> list[str]:

@@ -123,8 +123,10 @@ class LoginMethods:
                 )
             existed = folder.exists()
             for session in self._sessions:
-                if session.profile == params.profile and session.present:
+                if session.profile == params.profile:
+                    session.forget_storage()
                     self._sessions.release(session)
+            store.forget_storage(self._config.settings.home, params.profile)
             if supervisor.running:
                 await supervisor.running.close_profile(params.profile)
             folders.require_not_lent(folder)

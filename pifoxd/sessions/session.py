@@ -8,8 +8,10 @@ import trio
 
 from pifoxd.common.listeners import Listeners
 from pifoxd.policy.passwords import Passwords
+from pifoxd.profiles import folders
 from pifoxd.sessions import store
 from pifoxd.snapshot.refs import Numbering
+from pifoxd.tabs import comeback
 from pifoxd.tabs.tab import Shared
 from pifoxd.tabs.tabs import Tabs
 
@@ -41,6 +43,11 @@ class Session:
     def is_downloading(self) -> bool:
         return any(one.state == "running" for one in self.tabs.downloads)
 
+    def forget_storage(self) -> None:
+        for tab in self.tabs:
+            tab.comeback.saved = comeback.signed_out(tab.comeback.saved)
+        self.save()
+
     def switch_on(self, tools: Iterable[str]) -> None:
         if new := set(tools) - self.extra_tools:
             self.extra_tools |= new
@@ -55,6 +62,8 @@ class Session:
         if not self.named:
             return None
         tabs = [tab.saved() for tab in self.tabs]
+        if folders.is_throwaway(self.profile):
+            tabs = list(map(comeback.signed_out, tabs))
         saved = store.Saved(
             store.VERSION, self.name, self.profile, tabs, self._numbering.next, self.passwords.traces
         )

@@ -97,6 +97,7 @@ class Sessions:
 
     def _drop_throwaway(self, session: Session) -> None:
         if folders.is_throwaway(session.profile):
+            session.forget_storage()
             if self.last_profile == session.profile:
                 self.last_profile = self._config.settings.user_id
             if browser := self._supervisor.running:

@@ -10,7 +10,7 @@ import structlog
 
 from pifoxd.common import files
 from pifoxd.policy.passwords import Trace
-from pifoxd.tabs.comeback import SavedTab
+from pifoxd.tabs.comeback import SavedTab, signed_out
 
 log = structlog.get_logger()
 VERSION = 1
@@ -57,6 +57,15 @@ def write(home: Path, saved: Saved) -> None:
         files.write(path, msgspec.json.encode(saved))
     else:
         path.unlink(missing_ok=True)
+
+
+def forget_storage(home: Path, profile: str) -> None:
+    """Session storage may hold a login too."""
+    for path in (home / "sessions").glob("*.json"):
+        with suppress(msgspec.DecodeError):
+            saved = msgspec.json.decode(path.read_bytes(), type=Saved)
+            if (saved.version, saved.profile) == (VERSION, profile):
+                write(home, msgspec.structs.replace(saved, tabs=list(map(signed_out, saved.tabs))))
 
 
 def prune(home: Path) -> None:

@@ -72,6 +72,10 @@ class Comeback:
         self.saved = msgspec.structs.replace(self.saved, **fields)
 
 
+def signed_out(saved: SavedTab) -> SavedTab:
+    return msgspec.structs.replace(saved, session_storage=())
+
+
 def told(saved: SavedTab, why: str) -> str:
     """What an agent must know of a tab that has been reopened."""
     sentences = [f"Tab {saved.tab_id} was reopened, as {why}; its old refs are void."]

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import psutil
 import pytest
 
 from pifoxd.profiles import folders
+from pifoxd.profiles.journal import Journal
 from tests.e2e.shop import on_disk, signed, who
 from tests.rig import CAMOUFOX, OFFLINE_CHROMIUM, Tab, alive, wait_for
 
@@ -165,3 +167,28 @@ def test_a_profile_has_a_browser_of_its_own_while_it_is_used(new_home, site):
     wait_for(lambda: not alive(doomed))
     assert "reopened" in crashed.snapshot()
     assert kept.js("++n") == 3
+
+
+@pytest.mark.only("chromium")
+@pytest.mark.parametrize("name", ["doomed", "throwaway"])
+def test_session_storage_ends_with_its_profile(shared_home, site, name):
+    with shared_home.client(name, profile=name) as client:
+        tab = Tab(client, site.page("Here"))
+        tab.js("sessionStorage.token = 'hush'")
+        client.request("pifox/release")
+    shared_home.ctl("profiles", "delete", name)
+    assert not any("hush" in path.read_text() for path in shared_home.path.glob("sessions/*"))
+    with shared_home.client(name) as tab.client:
+        assert tab.js("sessionStorage.length") == 0
+
+
+@pytest.mark.only("chromium")
+def test_a_browser_that_stalls_while_storage_is_put_back_is_waited_for(new_home, shop):
+    home = new_home()
+    journal = Journal(folders.folder(home.path, "pi"), "pi", "chromium", pytest.fail)
+    journal.note_items(shop(""), {"ballast": "x" * 2_000_000, "token": "ann"})
+    client = home.client()
+    client.request("pifox/start")
+    (browser := home.browser()).suspend()
+    threading.Timer(6, browser.resume).start()
+    assert who(client, shop("/who"))[1] == "ann"

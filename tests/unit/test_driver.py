@@ -9,8 +9,12 @@ import trio.testing
 from pifoxd.backends.driver.browser import Driver
 from pifoxd.backends.driver.profile import Storing
 from pifoxd.browser.errors import BrowserRefused
+from pifoxd.common import config
+from pifoxd.common.errors import ToolError
 from pifoxd.policy.rules import Rules
 from pifoxd.profiles import jar
+from pifoxd.supervisor import adopt, child, setup
+from pifoxd.supervisor.supervisor import Supervisor
 
 
 @pytest.fixture
@@ -74,3 +78,31 @@ async def test_the_cause_is_given_in_time_and_the_next_call_tries_afresh(
     with trio.fail_after(45), pytest.raises(BrowserRefused, match=cause):
         await browser.open("pi")
     assert await browser.open("pi") and browser.error is None
+
+
+async def test_a_task_that_fails_ends_nothing_else(autojump_clock, driver):
+    async def fail():
+        raise KeyError
+
+    browser = driver(OPENS)
+    browser.spawn(fail)
+    assert await browser.open("pi")
+
+
+async def test_ports_that_are_always_taken_fail_the_start_alone(
+    autojump_clock, nursery, tmp_path, monkeypatch
+):
+    async def nothing(*_):
+        pass
+
+    def spawn(*_):
+        raise child.PortTaken
+
+    monkeypatch.setattr(adopt, "find", nothing)
+    monkeypatch.setattr(adopt, "free_port", lambda port: port)
+    monkeypatch.setattr(setup, "ensure", nothing)
+    monkeypatch.setattr(child, "spawn", spawn)
+    supervisor = Supervisor(config.LiveConfig(config.load({"PIFOX_HOME": str(tmp_path)})))
+    nursery.start_soon(supervisor.run)
+    with pytest.raises(ToolError, match="was taken"):
+        await supervisor.browser(print, "pi")
