@@ -10,7 +10,12 @@ from tests.soak import faults
 SNAPSHOT = "    whole = bool(args.ref"
 # For a promise: a file, a piece of it, and what replaces that.
 BREAKS = [
-    ("No action ran twice", "tabs/comeback.py", "elif is_form or", "elif"),
+    (
+        "No action ran twice",
+        "tools/script.py",
+        "args.expression, MAX",
+        'f"{args.expression}; {args.expression}", MAX',
+    ),
     ("No form was sent", "tabs/tabs.py", "tab.is_reopened = True", "pass"),
     (
         "No action ran that was said",

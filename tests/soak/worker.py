@@ -14,10 +14,10 @@ from pifoxctl import Client, PifoxError
 def work(who, desk, seed, log):
     chance, ending = random.Random(seed), threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: ending.set())
-    client, at_desk = None, False
+    client, tab, at_desk = None, None, False
 
     def call(tool, token="", **arguments):
-        nonlocal client, at_desk
+        nonlocal client, tab, at_desk
         began, data, code = time.monotonic(), {}, "ok"
         try:
             client = client or Client(who)
@@ -28,13 +28,11 @@ def work(who, desk, seed, log):
         record = {"who": who, "tool": tool, "token": token, "code": code, "text": text}
         print(json.dumps(record | {"began": began, "ended": time.monotonic()}), file=log, flush=True)
         at_desk = at_desk and "is busy" not in text  # It gives up on a page that is frozen.
+        tab = None if code == "no_such_tab" else tab
         return data
 
     # After a kill, it finds its tab again. From then on that id has to work, whatever happens.
-    url, tab = f"{desk}?who={who}", None
-    while not tab and not ending.wait(0.2):
-        if tabs := call("camofox_list_tabs"):
-            tab = (tabs["tabs"][0] if tabs["tabs"] else call("camofox_create_tab", url=url)).get("tabId")
+    url = f"{desk}?who={who}"
     for number in count():
         if ending.wait(chance.uniform(0, 1)):
             return
@@ -42,7 +40,10 @@ def work(who, desk, seed, log):
         task = chance.choice(
             ["post", "get", "fetch", "script", "login", "login", "look", "read", "fetch page"]
         )
-        if not at_desk:
+        if not tab:
+            if tabs := call("camofox_list_tabs"):
+                tab = (tabs["tabs"][0] if tabs["tabs"] else call("camofox_create_tab", url=url)).get("tabId")
+        elif not at_desk:
             at_desk = bool(call("camofox_navigate", tabId=tab, url=url))
         elif task in ("post", "get", "fetch"):
             # A pause in mid-form, after which the button is named in a way that any page of the desk would take.

@@ -8,7 +8,7 @@ import trio.testing
 
 from pifoxd.backends.driver.browser import Driver
 from pifoxd.backends.driver.profile import Storing
-from pifoxd.browser.errors import BrowserRefused
+from pifoxd.browser.errors import BrowserRefused, PageLost
 from pifoxd.common import config
 from pifoxd.common.errors import ToolError
 from pifoxd.policy.rules import Rules
@@ -70,14 +70,18 @@ async def test_a_page_that_comes_late_is_closed(autojump_clock, driver):
     assert (list(browser.pages), browser.closed) == ([7], [6])
 
 
-@pytest.mark.parametrize(("answer", "cause"), [(NEVER, "opens no page"), (FAILS, "no such context")])
-async def test_the_cause_is_given_in_time_and_the_next_call_tries_afresh(
-    autojump_clock, driver, answer, cause
-):
-    browser = driver(answer, answer, answer, OPENS)
-    with trio.fail_after(45), pytest.raises(BrowserRefused, match=cause):
+async def test_the_cause_is_given_in_time_and_the_next_call_tries_afresh(autojump_clock, driver):
+    browser = driver(FAILS, FAILS, OPENS)
+    with trio.fail_after(45), pytest.raises(BrowserRefused, match="no such context"):
         await browser.open("pi")
     assert await browser.open("pi") and browser.error is None
+
+
+async def test_a_browser_that_opens_no_page_is_replaced(autojump_clock, driver):
+    browser = driver(NEVER, NEVER)
+    with trio.fail_after(15), pytest.raises(PageLost):
+        await browser.open("pi")
+    assert await browser.watch() == "the browser opened no page"
 
 
 async def test_a_task_that_fails_ends_nothing_else(autojump_clock, driver):

@@ -25,7 +25,7 @@ class PagePool:
         self.profile, self.track, self._spawn = profile, track, spawn
         self._spare: Waiter | None = None
         self._kept: DriverPage | None = None
-        self._is_emptying = False
+        self._is_emptying = self._has_opened = False
         self._opening = 0
 
     def prepare(self) -> None:
@@ -90,6 +90,7 @@ class PagePool:
                 if CLOSED.search(str(error)):  # The news of a crash may be just behind.
                     await profile.until(lambda: profile.is_leaving, 0.5)
             else:
+                self._has_opened = True
                 if waiter.done.is_set():
                     page.close()
                 else:
@@ -103,11 +104,14 @@ class PagePool:
             return waiter.done.is_set() or profile.is_leaving
 
         self._opening += 1
-        for seconds in OPEN_SECONDS:
+        # One whose very first page was lost may never open another, and nothing is lost by starting it again.
+        for seconds in OPEN_SECONDS if self._has_opened else OPEN_SECONDS[:2]:
             self._spawn(ask, over := trio.Event())
             if await settled(over, seconds + self._opening / 2):  # The others are ahead of it.
                 break
         self._opening -= 1
-        error = failures[-1] if failures else BrowserRefused("it opens no page")
+        if not (waiter.done.is_set() or failures):
+            profile.leave("the browser opened no page")
+        error = failures[-1] if failures else PageLost()
         waiter.fail(PageLost() if profile.is_leaving or CLOSED.search(str(error)) else error)
         profile.notify()
