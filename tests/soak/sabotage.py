@@ -33,12 +33,7 @@ BREAKS = [
     ("No tab was lost", "sessions/store.py", "    if saved.tabs or saved.next_ref > 1:", "    if False:"),
     ("No call met an internal", "tools/pages.py", SNAPSHOT, f"    1 / 0\n{SNAPSHOT}"),
     ("No session cookie", "profiles/jar.py", "or () if is_live(one)", 'or () if one["expires"] > 0'),
-    (
-        "No rotating token",
-        "tools/running.py",
-        'if tool.effect != "local" and (browser',
-        "if False and (browser",
-    ),
+    ("No rotating token", "profiles/jar.py", "or () if is_live(one)", 'or () if one["expires"] < 0'),
     ("No local storage", "profiles/journal.py", "self.pending = list(reversed(state.unsettled))", "pass"),
     ("No IndexedDB", "profiles/browser_folder.py", '"Singleton*",', '"Singleton*", "Default/IndexedDB",'),
     (
