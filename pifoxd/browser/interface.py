@@ -152,6 +152,9 @@ class Page(ABC):
     def close(self) -> None:
         """Never waits and never fails."""
 
+    async def keep_logins(self) -> None:  # noqa: B027
+        """Saves what has changed, before a result shows it. Raises `PageLost` if the browser has gone with that."""
+
     def keep_no_cache(self) -> None:  # noqa: B027
         """Has its profile's cache deleted, as an address in that holds a password."""
 
@@ -232,8 +235,8 @@ class Browser(ABC):
         """Saves a profile now. Gives the places in `cookies` of those that the browser does not hold."""
         return []
 
-    async def keep_logins(self, profile: str, page: Page | None) -> None:  # noqa: B027
-        """Saves what has changed, before a result that may show it. It never fails."""
+    async def keep_logins(self, profile: str) -> None:  # noqa: B027
+        """Saves the cookies that have changed, if it can."""
 
     async def close_profile(self, profile: str) -> None:  # noqa: B027
         """Ends a profile's browser, with its pages."""

@@ -122,6 +122,7 @@ async def spawn(
     stream = trio.SocketStream(trio.socket.from_stdlib_socket(ours))
     process = driver = None
     try:
+        tree.save(record)  # so that the next daemon finds the folder, whenever this one is killed
         with theirs, trio.CancelScope(shield=True):
             process = await trio.lowlevel.open_process(
                 [install.node, "--import", BOOT.as_uri(), install.entry],

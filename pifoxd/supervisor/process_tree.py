@@ -36,6 +36,9 @@ class Tree(msgspec.Struct):
             for process in (root, *root.children(recursive=True)):
                 with suppress(psutil.Error):
                     self.started[process.pid] = process.create_time()
+        self.save(record)
+
+    def save(self, record: Path) -> None:
         files.write(record, msgspec.json.encode(self))
 
     def members(self) -> set[psutil.Process]:

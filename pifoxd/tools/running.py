@@ -52,8 +52,12 @@ async def run(
         result = results.of_reply(call, tool, reply)
     except Exception as failure:
         result = results.of_error(call, tool, results.as_error(failure))
-    if tool.effect != "local" and (browser := services.supervisor.running):
-        await browser.keep_logins(session.profile, call.own_tab.live if call.own_tab else None)
+    if (
+        tool.effect != "local"
+        and (result.outcome != "ok" or not call.own_tab)
+        and (browser := services.supervisor.running)
+    ):
+        await browser.keep_logins(session.profile)
     results.finish(call, result, _warnings(call, tool))
     if tool.effect != "local":
         await _record(call, tool, result, began)
@@ -105,6 +109,8 @@ async def _at_most_once(call: Call, tool: Tool, args: Args) -> Reply[Any]:
             for _ in range(3):
                 try:
                     reply = await tool.handler(call, args)
+                    if call.own_tab and call.own_tab.page:
+                        await call.own_tab.page.keep_logins()
                 except PageLost:
                     if call.delivery.sent:
                         raise ToolError("outcome_unknown", _LOST_MEANWHILE) from None

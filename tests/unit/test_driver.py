@@ -110,3 +110,12 @@ async def test_ports_that_are_always_taken_fail_the_start_alone(
     nursery.start_soon(supervisor.run)
     with pytest.raises(ToolError, match="was taken"):
         await supervisor.browser(print, "pi")
+
+
+async def test_a_change_that_went_with_its_browser_is_not_called_kept(autojump_clock, driver):
+    browser = driver(OPENS)
+    page = await browser.open("pi")
+    page.profile.note_answer()
+    browser.end("the browser exited")
+    with pytest.raises(PageLost):
+        await page.keep_logins()

@@ -91,12 +91,10 @@ class Driver(Browser):
             if self.capabilities.keeps_focus or is_alone:
                 pool.prepare()
 
-    async def keep_logins(self, profile: str, page: Page | None) -> None:
+    async def keep_logins(self, profile: str) -> None:
         if pool := self._pools.get(profile):
             pool.profile.used_at = trio.current_time()
             with trio.move_on_after(KEEP_SECONDS), suppress(BrowserError):
-                if isinstance(page, DriverPage):
-                    await page.collect_reports()
                 await pool.profile.save(only_if_changed=True)
 
     async def add_cookies(self, profile: str, cookies: list[dict[str, Any]]) -> None:

@@ -121,7 +121,12 @@ class DriverPage(Page):
     async def run_script(self, frame: int, call: str) -> str:
         front = call.startswith(('"aim"', '"begin"'))  # All input starts with one of these.
         source = f"pifox.run({call})"
-        return str(await self._op("script", in_document=True, frame=frame, source=source, front=front))
+        reports = call.startswith('"look"')  # so that the journal has whatever storage the view is of
+        return str(
+            await self._op(
+                "script", in_document=True, frame=frame, source=source, front=front, reports=reports
+            )
+        )
 
     async def evaluate(self, expression: str, *, own_world: bool) -> str:
         if own_world:
@@ -209,9 +214,13 @@ class DriverPage(Page):
     def keep_no_cache(self) -> None:
         self.profile.keep_no_cache()
 
-    async def collect_reports(self) -> None:
+    async def keep_logins(self) -> None:
         with suppress(BrowserError, ToolError):
             await self._op("collectOne", in_document=True)
+        try:
+            await self.profile.save(only_if_changed=True)
+        except BrowserRefused:
+            raise PageLost from None
 
     async def take_focus(self) -> bool:
         if not self.capabilities.keeps_focus:

@@ -176,12 +176,11 @@ class Profile(Changes):
                     self._link.post("release", profile=self.name, requestId=request_id)
 
     async def save(self, *, only_if_changed: bool = False) -> None:
-        if self.is_ready and (self._may_have_changed or not only_if_changed):
-            async with self._cookie_turn:
+        async with self._cookie_turn:
+            if self._may_have_changed or not only_if_changed:
+                if not self.is_ready or self.broke:
+                    raise PageLost
                 await self._read()
-        elif self._cookie_turn.locked():  # A reading is under way.
-            async with self._cookie_turn:
-                pass
 
     async def add_cookies(self, cookies: list[Cookie]) -> None:
         async with self._cookie_turn:

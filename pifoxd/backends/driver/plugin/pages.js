@@ -2,7 +2,7 @@
 import { bringToFront } from './focus.js';
 import { isBehind, send } from './link.js';
 import { engine, inner, visible, within, world } from './host.js';
-import { collectReports, numbers as pageNumbers } from './reports.js';
+import { collectReports, NOW, numbers as pageNumbers } from './reports.js';
 import { closePage } from './windows.js';
 
 /**
@@ -144,8 +144,8 @@ const onPage = {
     forbidSecondRequests(page);
     return (await things.get(id).response()).body();
   },
-  async script({ frames }, { frame, source }) {
-    return (await scriptedWorld(frames[frame])).evaluate(source);
+  async script({ frames }, { frame, source, reports }) {
+    return (await scriptedWorld(frames[frame])).evaluate(reports ? `dispatchEvent(new Event('${NOW}')), ${source}` : source);
   },
   async child({ frames }, { frame, node }) {
     const handle = await (await world(frames[frame])).evaluateHandle(`pifox.node(${node})`);

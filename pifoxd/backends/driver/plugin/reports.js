@@ -6,7 +6,7 @@ import { send } from './link.js';
 const TICK_MS = 500;
 const COLLECT_MS = 500;
 const MOST_FRAMES = 12;
-const NOW = crypto.randomUUID(); // an event that no page can listen for, as it does not know the name
+export const NOW = crypto.randomUUID(); // an event that no page can listen for, as it does not know the name
 
 /** The daemon's number for each of Playwright's inner pages. @type {WeakMap<object, number>} */
 export const numbers = new WeakMap();
