@@ -16,7 +16,7 @@ def verdicts(result):
 
 @pytest.mark.also("stock")
 def test_doctor_ends_with_a_live_click_and_screenshot(shared_home):
-    shared_install()
+    assert shared_home.ctl("setup").returncode == 0
     result = shared_home.ctl("doctor")
     assert result.returncode == 0, result.stdout + result.stderr
     assert {("ok", layer) for layer in ("node", "server", "open", "click", "screenshot")} <= set(
