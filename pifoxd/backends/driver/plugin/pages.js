@@ -181,6 +181,7 @@ const onPage = {
   async expectTab({ page, adopt }, { url }) {
     const context = page.context();
     const hear = async (/** @type {Page} */ opened) => {
+      if (/^(about:blank|:|)$/.test(opened.url())) return void opened.once('framenavigated', () => hear(opened).catch(() => {})); // It has yet to leave.
       let request = inner(opened.mainFrame())._currentDocument.request;
       while (request?.redirectedFrom()) request = request.redirectedFrom();
       const isMeant = (request?.url() ?? opened.url()).split('#')[0] === url.split('#')[0] && !(await opened.opener());
