@@ -126,11 +126,9 @@ async def _first_to_answer(addresses: list[str], port: int) -> trio.SocketStream
             errors.append(error)
             failed.set()
 
+    own = [one for one in addresses if (":" in one) == (":" in addresses[0])]
+    other = [one for one in addresses if one not in own]
     async with trio.open_nursery() as nursery:
-        first_family = ":" in addresses[0]
-        own, other = (
-            [one for one in addresses if (":" in one) == (first_family == is_own)] for is_own in (True, False)
-        )
         for address in [own[0], *other[:1], *own[1:], *other[1:]]:
             nursery.start_soon(attempt, address, failed := trio.Event())
             with trio.move_on_after(NEXT_ADDRESS_SECONDS):
@@ -139,16 +137,15 @@ async def _first_to_answer(addresses: list[str], port: int) -> trio.SocketStream
         extra.socket.close()
     if streams:
         return streams[0]
-    refused, _ = ExceptionGroup(
-        "", [one.__cause__ for one in errors if isinstance(one.__cause__, Exception)] or errors
-    ).split(ConnectionRefusedError)
-    raise _Unreached(
-        *(
-            (_REFUSED, "the connection was refused")
-            if refused
-            else (_UNREACHABLE, "the host cannot be reached")
-        )
-    )
+    if any(map(_was_refused, errors)):
+        raise _Unreached(_REFUSED, "the connection was refused")
+    raise _Unreached(_UNREACHABLE, "the host cannot be reached")
+
+
+def _was_refused(error: OSError) -> bool:
+    """trio gives the system's own errors as a group, in the cause."""
+    causes = error.__cause__
+    return isinstance(causes, ExceptionGroup) and bool(causes.subgroup(ConnectionRefusedError))
 
 
 async def _pump(source: trio.SocketStream, sink: trio.SocketStream, both: trio.CancelScope) -> None:

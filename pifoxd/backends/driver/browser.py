@@ -10,7 +10,7 @@ import trio
 from pifoxd.backends.driver import profile as profiles
 from pifoxd.backends.driver.link import Link, Message
 from pifoxd.backends.driver.mouse_queue import MouseQueue
-from pifoxd.backends.driver.page import CLOSED, DriverPage
+from pifoxd.backends.driver.page import DriverPage
 from pifoxd.backends.driver.pool import PagePool
 from pifoxd.backends.driver.profile import FROZEN_SECONDS, Place, Profile, Storing
 from pifoxd.browser import scripts
@@ -173,11 +173,10 @@ class Driver(Browser):
         pool = self._pools.get(name) or self._add_pool(name, place or profiles.prepare(self._storing, name))
         profile = pool.profile
         await profile.until(lambda: profile.is_ready or profile.is_leaving or profile.is_gone)
+        if profile.failure:
+            raise profile.failure
         if profile.is_leaving:
-            is_lost = not profile.failure or (
-                CLOSED.search(str(profile.failure)) and "launch" not in str(profile.failure)
-            )
-            raise PageLost if is_lost or not profile.failure else profile.failure
+            raise PageLost
         profile.used_at = trio.current_time()
         return pool
 

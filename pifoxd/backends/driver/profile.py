@@ -207,8 +207,7 @@ class Profile(Changes):
         try:
             async with self._cookie_turn:
                 await self._restore(await self.ask("cookies"))
-        except BrowserError as error:
-            self.failure = error
+        except BrowserError:
             return self.leave("the browser exited")
         self.is_ready, self._restored_by = True, trio.current_time() + HEAD_START_SECONDS
         self.notify()
