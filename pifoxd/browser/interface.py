@@ -235,6 +235,9 @@ class Browser(ABC):
         """Saves a profile now. Gives the places in `cookies` of those that the browser does not hold."""
         return []
 
+    async def check_after_loss(self, profile: str) -> None:  # noqa: B027
+        """Returns once all that went down with a lost page is known, so that one crash spoils one try."""
+
     async def keep_logins(self, profile: str) -> None:  # noqa: B027
         """Saves the cookies that have changed, if it can."""
 

@@ -114,6 +114,8 @@ async def _at_most_once(call: Call, tool: Tool, args: Args) -> Reply[Any]:
                 except PageLost:
                     if call.delivery.sent:
                         raise ToolError("outcome_unknown", _LOST_MEANWHILE) from None
+                    if browser := call.services.supervisor.running:
+                        await browser.check_after_loss(call.session.profile)
                 else:
                     call.services.supervisor.proved()
                     return reply

@@ -91,6 +91,13 @@ class Driver(Browser):
             if self.capabilities.keeps_focus or is_alone:
                 pool.prepare()
 
+    async def check_after_loss(self, profile: str) -> None:
+        if (pool := self._pools.get(profile)) and pool.profile.is_ready:
+            pool.drop_idle_pages()
+            await pool.profile.check()
+            if pool.profile.is_leaving:
+                await self._changes.until(lambda: self._pools.get(profile) is not pool or not self.alive)
+
     async def keep_logins(self, profile: str) -> None:
         if pool := self._pools.get(profile):
             pool.profile.used_at = trio.current_time()

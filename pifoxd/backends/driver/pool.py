@@ -50,6 +50,14 @@ class PagePool:
             raise waiter.error or PageLost()
         return waiter.result
 
+    def drop_idle_pages(self) -> None:
+        spare, self._spare, self._kept = self._spare, None, None
+        if spare:
+            spare.fail(PageLost())
+            if spare.result:
+                spare.result.close()
+        self.profile.notify()
+
     async def take_kept(self) -> DriverPage | None:
         await self.profile.until(lambda: not self._is_emptying, 0.1)
         page, self._kept = self._kept, None

@@ -122,6 +122,18 @@ class Profile(Changes):
     async def ask(self, op: str, **args: object) -> Any:
         return await self._link.request(op, profile=self.name, **args)
 
+    async def check(self) -> None:
+        """Leaves a browser that has exited or does not answer."""
+        answer = self._link.start("pingBrowser", profile=self.name)
+        # Counted in steps, so that a daemon that was itself stopped does not blame the browser.
+        for _ in range(FROZEN_SECONDS):
+            with trio.move_on_after(1):
+                await answer.done.wait()
+        if not answer.done.is_set():
+            self.leave("the browser stopped answering")
+        elif answer.error:
+            self.leave("the browser exited")
+
     async def ready_for(self, url: str) -> None:
         """Returns when a page that goes there will be signed in."""
         if not self._is_restoring:
@@ -227,15 +239,8 @@ class Profile(Changes):
 
     async def _watch(self) -> None:
         while True:
-            await trio.sleep(1)
-            answer = self._link.start("pingBrowser", profile=self.name)
-            # Counted in steps, so that a daemon that was itself stopped does not blame the browser.
-            for _ in range(FROZEN_SECONDS):
-                with trio.move_on_after(1):
-                    await answer.done.wait()
-            if not answer.done.is_set():
-                return self.leave("the browser stopped answering")
-            await trio.sleep(1)
+            await trio.sleep(2)
+            await self.check()
 
     async def _put_all_back(self) -> None:
         for origin in list(self._journal.pending):
