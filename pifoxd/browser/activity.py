@@ -12,6 +12,7 @@ from pifoxd.common.hosts import is_same_site
 KEPT_REQUESTS = 500
 KEPT_MESSAGES = 200
 _AWAITED = {"document", "xhr", "fetch", "script"}
+_ERROR_PAGE = re.compile(r"chrome-error:|about:\w+\?e=")
 _TELEMETRY = re.compile(
     r"/(analytics|beacons?|collect|telemetry|track(ing)?|metrics|rum|vitals|ping|heartbeat)(/|\.\w+$|$)"
 )
@@ -40,6 +41,8 @@ class Event(msgspec.Struct, gc=False):
     text: str = ""
     error: str = ""
     size: int = -1  # of an answer's body, if it was declared
+    challenges: bool = False  # A header of its answer says that this is a bot challenge.
+    attached: bool = False  # Its answer is to be saved, and not shown.
     done: bool = False
     unread: bool = False  # Its answer has come, but Chromium ends it only once the page reads that.
 
@@ -78,6 +81,16 @@ class Activity(Changes):
         """A browser holds back scripts for a page that is waiting for its successor."""
         return self.navigation is not None and not self.navigation.done
 
+    @property
+    def failed(self) -> Event | None:
+        """The request in place of whose answer the browser shows a page of its own."""
+        document = self.document
+        return document if document and document.error and not document.status else None
+
+    def last_answer(self) -> Event:
+        """The last navigation that the server answered, even with a download."""
+        return next((one for one in reversed(self.requests.values()) if one.main and one.status), Event())
+
     def record(self, name: EventName, event: Event) -> None:
         request = self.requests.get(event.id)
         if name == "request":
@@ -88,6 +101,7 @@ class Activity(Changes):
                 self._navigating(event)
         elif name == "response" and request:
             request.status, request.mime, request.size = event.status, event.mime, event.size
+            request.challenges, request.attached = event.challenges, event.attached
         elif name == "finished" and request:
             request.done, request.error = True, event.error
         elif name == "navigated":
@@ -155,15 +169,15 @@ class Activity(Changes):
 
     def _navigated(self, url: str) -> None:
         arrived = self.navigation
+        if arrived and not arrived.status and _ERROR_PAGE.match(url):
+            arrived.error = arrived.error or "failed"  # The reason may be told a moment later.
         # Without a response this is the old document, changing its address while the next one loads.
         if arrived and (arrived.status or arrived.error or url.partition("#")[0] == arrived.url):
             self.document, self.navigation, self.dialog = arrived, None, None
             self.commits += 1
             for request in self.requests.values():
                 request.done = request.done or request.id < arrived.id
-        self.url = (
-            self.document.url if self.document and self.document.error and not self.document.status else url
-        )
+        self.url = self.failed.url if self.failed else url
 
 
 def _endpoint(request: Event) -> str:

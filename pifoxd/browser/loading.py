@@ -51,6 +51,21 @@ class Settled(NamedTuple):
 
 async def load(page: Page, url: str) -> list[str]:
     """Goes to an address and lets it settle. Gives notes on what is still loading."""
+    mark = page.activity.mark()
+    await go(page, url)
+    notes = (await settle(page, mark, acted=False)).notes
+    require_loaded(page.activity, mark)
+    return notes
+
+
+def require_loaded(activity: Activity, mark: Mark) -> None:
+    """A page may send itself on to an address that fails."""
+    if activity.commits > mark.commits and (failed := activity.failed):
+        raise not_loaded(failed.url, quote(failed.error, 200))
+
+
+async def go(page: Page, url: str) -> None:
+    """Returns once the document has begun to come."""
     page.host_guard.admit(url)
     mark = page.activity.mark()
     page.activity.is_sent_somewhere = True
@@ -71,23 +86,22 @@ async def load(page: Page, url: str) -> list[str]:
                 page.activity.commits > mark.commits and page.activity.document
             )
             reason = quote((failed and failed.error) or str(error).partition(" at http")[0], 200)
-            raise _not_loaded(url, reason) from None
+            raise not_loaded(url, reason) from None
     finally:
         page.activity.is_sent_somewhere = False
     await page.check_hosts()
     if page.activity.commits == mark.commits:
         await _check_not_refused(page, url)
-    return (await settle(page, mark, acted=False)).notes
 
 
 async def _check_not_refused(page: Page, url: str) -> None:
     """Firefox refuses some ports with a page of its own, and without a request or an error."""
     with trio.move_on_after(HUNG_SECONDS), suppress(DialogOpen, DocumentGone):
         if reason := await page.script(str, "browserError"):
-            raise _not_loaded(url, quote(reason))
+            raise not_loaded(url, quote(reason))
 
 
-def _not_loaded(url: str, reason: str) -> ToolError:
+def not_loaded(url: str, reason: str) -> ToolError:
     return ToolError("navigation_failed", f"{address(url)} did not load ({reason}); check the address.")
 
 

@@ -13,7 +13,7 @@ from pifoxd.common.protocol import LIMITS
 
 OWN = (
     "user_id", "session", "secrets", "upload_folders", "search_provider", "kagi_token", "searxng_url",
-    "openai_key", "openai_model", "openai_url", "kagi_url", "duckduckgo_url",
+    "openai_key", "openai_model", "openai_url", "kagi_url", "duckduckgo_url", "kagi_api_key", "chatgpt_url", "pi",
 )  # fmt: skip
 _FINDS_THE_DAEMON = ("home", "socket")
 _FOR_CAMOFOX = ("CAMOFOX_LOCALE", "CAMOFOX_TIMEZONE")

@@ -61,10 +61,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     upload_folders: tuple[Path, ...] = ()
     search_provider: tuple[str, ...] = ()
     kagi_token: str | None = None
+    kagi_api_key: Key | None = None
     searxng_url: str | None = None
     openai_key: Key | None = None
-    openai_model: Name = "gpt-6.3-astra"
+    openai_model: Name = "gpt-6.1-terra"
     openai_url: HttpUrl = "https://api.openai.com/v1"
+    chatgpt_url: HttpUrl = "https://chatgpt.com/backend-api/codex"
+    pi: Path = Path("pi")
     kagi_url: HttpUrl = "https://kagi.com"
     duckduckgo_url: HttpUrl = "https://html.duckduckgo.com/html/"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -74,10 +77,11 @@ DEFAULT_PORT = 9377
 FOREIGN = {
     "search_provider": "PI_SEARCH_PROVIDER",
     "kagi_token": "KAGI_TOKEN",
+    "kagi_api_key": "KAGI_API_KEY",
     "searxng_url": "PI_SEARCH_SEARXNG_URL",
     "openai_key": "OPENAI_API_KEY",
 }
-SECRET = {"secrets", "access_key", "api_key", "kagi_token", "openai_key"}
+SECRET = {"secrets", "access_key", "api_key", "kagi_token", "kagi_api_key", "openai_key"}
 MAX_FILE = 1 << 20
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
 _PATTERNS = {
@@ -186,7 +190,7 @@ def _convert(key: str, raw: object, where: str, base: Path) -> Any:
         if not isinstance(text, str) or "\0" in text or os.path.expanduser(text).startswith("~"):
             raise ValueError(f"Expected a path, got {text!r}")
         # A bare name, such as `chromium`, is left for a look-up on PATH.
-        if key in ("node", "browser") and os.sep not in text:
+        if key in ("node", "browser", "pi") and os.sep not in text:
             return Path(text)
         return (base / Path(text).expanduser()).absolute()
 

@@ -13,5 +13,6 @@ SETTINGS = (
     "CAMOFOX_TIMEZONE",
     "PI_SEARCH_",
     "KAGI_TOKEN",
+    "KAGI_API_KEY",
     "OPENAI_API_KEY",
 )

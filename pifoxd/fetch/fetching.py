@@ -36,6 +36,7 @@ class Fetched:
     source: Source | None = None
     image: tuple[str, bytes] | None = None
     path: Path | None = None
+    challenge: str | None = None
     notes: list[str] = field(default_factory=list)
 
 
@@ -52,11 +53,16 @@ async def fetch(page: Page, url: str, home: Path, seconds: float) -> Fetched:
     seen, whole = None, False
     with trio.move_on_after(seconds):
         try:
-            await loading.load(page, url)
+            await loading.go(page, url)
         except ToolError as error:
             raise _empty_answer(page, url, error) or error from None
+        served = await capturing.served(page) if activity.url != "about:blank" else capturing.Served()
+        whole = capturing.is_whole(page, mark, served)
+        if not whole:
+            await loading.settle(page, mark, acted=False)
         while activity.url != "about:blank" and not seen:
-            whole = await capturing.drawn(page, mark)
+            loading.require_loaded(activity, mark)
+            whole = whole or await capturing.drawn(page, mark, eager=not served.is_served)
             seen = await capturing.capture(page)
             if await capturing.past_bot_check(page, seen):
                 seen, whole = None, False
@@ -70,25 +76,15 @@ async def fetch(page: Page, url: str, home: Path, seconds: float) -> Fetched:
             seen = await capturing.capture(page)
         except DialogOpen:
             continue
-    if (document := activity.document) and document.error and not document.status:
-        reason = f"{address(document.url)} did not load ({quote(document.error, 100)}); check the address."
-        raise ToolError("navigation_failed", reason)
     fetched = await from_page(page, seen, home)
     if not whole:
         fetched.notes.append("The page was still loading, so some of it may be missing.")
     return fetched
 
 
-def _answer(page: Page) -> Event:
-    """The last navigation that the server answered."""
-    return next(
-        (one for one in reversed(page.activity.requests.values()) if one.main and one.status), Event()
-    )
-
-
 def _empty_answer(page: Page, url: str, error: ToolError) -> ToolError | None:
     """A browser treats an answer with no body as a failure to load. The status says more."""
-    status = _answer(page).status
+    status = page.activity.last_answer().status
     if status < 400 and status not in (204, 205) and "HTTP_RESPONSE_CODE" not in error.message:
         return None
     named = f"HTTP {status}" if status else "an error status"  # An adopted server does not tell which.
@@ -99,11 +95,16 @@ def _empty_answer(page: Page, url: str, error: ToolError) -> ToolError | None:
 
 async def from_page(page: Page, seen: Capture, home: Path) -> Fetched:
     """What an open page holds."""
+    if failed := page.activity.failed:
+        raise loading.not_loaded(failed.url, quote(failed.error, 200))
+    if seen.failure:
+        raise loading.not_loaded(seen.url, quote(seen.failure, 200))
     mime, charset = _media((page.activity.document and page.activity.document.mime) or seen.type)
     fetched = Fetched(seen.url, capturing.status(page), mime, seen)
     if seen.cut:
         fetched.notes.append(f"Only the first {capturing.MAX_HTML:,} characters of the page were read.")
     if seen.html:
+        fetched.challenge = capturing.challenge(page, seen)
         fetched.source = Source("html", seen.url, seen.html)
         return fetched
     try:
@@ -137,23 +138,26 @@ async def from_page(page: Page, seen: Capture, home: Path) -> Fetched:
 
 async def _download(page: Page, download: Event, home: Path) -> Fetched:
     await page.check_hosts()
-    answer = _answer(page)
-    mime, charset = _media(
-        answer.mime or mimetypes.guess_type(download.text)[0] or "application/octet-stream"
-    )
+    answer = page.activity.last_answer()
     path = files.artifact(home, download.text)
     try:
         await page.save(download, path)
     except BrowserRefused as error:
         raise ToolError("navigation_failed", f"The download failed: {quote(str(error), 200)}.") from None
     path.chmod(0o600)
-    fetched = Fetched(download.url, answer.status or None, mime, path=path)
+    return from_file(path, download.url, answer)
+
+
+def from_file(path: Path, url: str, answer: Event) -> Fetched:
+    """What a file holds that has come as `answer`."""
+    mime, charset = _media(answer.mime or mimetypes.guess_type(path.name)[0] or "application/octet-stream")
+    fetched = Fetched(url, answer.status or None, mime, path=path)
     with path.open("rb") as file:
         start = file.read(1024)
     if start.startswith(b"%PDF-"):
-        fetched.source = Source("pdf", download.url, path=str(path))
+        fetched.source = Source("pdf", url, path=str(path))
     elif _TEXT.fullmatch(mime) and path.stat().st_size <= MAX_BODY:
-        fetched.source = Source(_kind(mime, download.text), download.url, path=str(path), charset=charset)
+        fetched.source = Source(_kind(mime, path.name), url, path=str(path), charset=charset)
     return fetched
 
 

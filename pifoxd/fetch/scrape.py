@@ -5,6 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from pifoxd.common.wall_signs import Signs
 from pifoxd.fetch.jobs import Hit, Hits, Scrape
 from pifoxd.policy import walls
 
@@ -17,7 +18,7 @@ def hits(job: Scrape) -> Hits:
     if found := _duckduckgo(tree) if job.engine == "duckduckgo" else _kagi(tree):
         return Hits(found)
     title, text = _text(tree.css_first("title")), _text(tree.body)
-    if tree.css_first("form#challenge-form") or walls.challenge(None, title, text):
+    if tree.css_first("form#challenge-form") or walls.challenge(None, Signs(title, text)):
         return Hits([], "challenge")
     if job.engine == "duckduckgo":
         return Hits([], "no_match" if tree.css_first(".no-results") else "unknown")

@@ -11,14 +11,14 @@ from pifoxd.common import files
 from pifoxd.common.errors import ToolError
 from pifoxd.fetch import scrape
 from pifoxd.fetch.jobs import Read, Reply, Scrape, Source
-from pifoxd.markdown import html, mainpart, plain, views
+from pifoxd.markdown import html, mainpart, pdf, plain, views
 from pifoxd.markdown.document import Document
 from pifoxd.markdown.excerpt import Excerpt
 
 
 def _load(source: Source) -> Document:
     if source.kind == "pdf":
-        return plain.read_pdf(Path(source.path))
+        return pdf.read(source.path)
     text = source.content
     if source.path:
         try:
@@ -31,12 +31,15 @@ def _load(source: Source) -> Document:
     return plain.read_text(text, markdown=source.kind == "markdown")
 
 
+def _stored(path: str) -> Document:
+    return msgspec.msgpack.decode(Path(path).read_bytes(), type=Document)
+
+
 def _read(job: Read) -> Excerpt:
-    if job.source is None:
-        return views.excerpt(msgspec.msgpack.decode(Path(job.store).read_bytes(), type=Document), job.view)
-    document = _load(job.source)
+    document = _load(job.source) if job.source else _stored(job.store)
     excerpt = views.excerpt(document, job.view)
-    if job.store and (excerpt.offset or excerpt.next_offset):
+    excerpt.pictures = [pdf.picture(document.pdf, number) for number in excerpt.scans]
+    if job.source and job.store and (excerpt.offset or excerpt.next_offset):
         files.write(Path(job.store), msgspec.msgpack.encode(document))
     return excerpt
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from selectolax.lexbor import LexborNode
 
-from pifoxd.markdown import listings, markup, tables
+from pifoxd.markdown import listings, markup, mathml, tables
 
 MAX_DEPTH = 200  # Anything deeper is kept as plain text.
 
@@ -65,6 +65,11 @@ class _Mark:
     start: int
     sign: str = ""
     url: str | None = None
+
+
+def _is_formula(node: LexborNode) -> bool:
+    inner = node if node.tag == "math" else node.child
+    return inner is not None and inner.tag == "math"
 
 
 class Walk:
@@ -162,10 +167,10 @@ class Walk:
         self._lead = lead if len(self.blocks) == count else indent
 
     def _inline(self, node: LexborNode, tag: str, attributes: dict[str, str | None], depth: int) -> None:
+        if "aria-hidden" in attributes and (before := node.prev) and _is_formula(before):
+            return  # It draws that a second time.
         if tag == "span":
-            # KaTeX draws each formula a second time, beside its MathML.
-            if attributes.get("class") != "katex-html":
-                self._children(node, depth)
+            self._children(node, depth)
         elif tag == "a" and (href := attributes.get("href")) is not None:
             self._link(node, href, depth)
         elif tag == "br":
@@ -177,9 +182,13 @@ class Walk:
         elif tag == "img":
             self._image(attributes)
         elif tag == "math":
-            tex = node.css_first('annotation[encoding="application/x-tex"]')
-            formula = (attributes.get("alttext") or (tex or node).text()).strip()
-            self._text(formula, f"${formula}$")
+            sign = "$$" if attributes.get("display") == "block" else "$"
+            if formula := mathml.tex(node):
+                self._text(formula, sign + formula + sign)
+        elif tag == "ins" and not self._level and node.text().strip():
+            self._parts.append("<ins>")
+            self._children(node, depth)
+            self._parts.append("</ins>")
         elif tag == "input":
             if attributes.get("type") == "checkbox" and self._lead != self._indent:
                 self._parts.append("[x] " if "checked" in attributes else "[ ] ")

@@ -9,12 +9,14 @@ class Part(msgspec.Struct, array_like=True):
     level: int = 0  # Of a heading.
     main: bool = True
     anchors: list[str] = []
+    picture: int = 0  # The number of a PDF's page that it stands for, as that has no text.
 
 
 class Document(msgspec.Struct):
     parts: list[Part]
     title: str = ""
     verbatim: bool = False  # Text that was not converted, and must come back as it is.
+    pdf: str = ""  # The path of the file that it was read from.
 
 
 def join(parts: list[Part]) -> str:

@@ -18,3 +18,5 @@ class Excerpt(msgspec.Struct):
     next_offset: int | None
     total: int
     notes: list[str]
+    scans: list[int] = []  # The pages of a PDF in it that are pictures,
+    pictures: list[bytes] = []  # and those as JPEG.

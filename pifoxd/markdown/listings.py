@@ -13,6 +13,7 @@ _NO_LANGUAGE = {"none", "default", "text", "plain", "plaintext", "undefined", "a
 _NOT_CODE = {"button", "svg", "style", "script", "template", "textarea", "-comment"}
 _LINES = {"div", "p", "li", "tr", "pre"}
 _LINE_CLASS = re.compile(r"(?:^|\s)(?:code-|token-|ec-)?line(?:\s|$)")
+_CHANGES = {"ins": "{++}", "del": "[--]"}
 _WRAPPERS = 3
 
 
@@ -36,6 +37,14 @@ def source(pre: LexborNode) -> str:
             classes = attributes.get("class") or ""
             if node is not pre and tag != "code" and _GUTTER.search(classes) and _only_numbers(node):
                 continue
+            if tag in _CHANGES and (changed := node.text()).strip():
+                starts_line = line_ended or not parts or parts[-1].endswith("\n")
+                after = node.next
+                ends_line = changed.endswith("\n") or not after or after.text().startswith("\n")
+                is_lines = starts_line and (ends_line or "data-block" in attributes)
+                parts.append("\n" * line_ended + _marked(changed, _CHANGES[tag], is_lines=is_lines))
+                line_ended = "data-block" in attributes and not changed.endswith("\n")
+                continue
             named_line = _LINE_CLASS.search(classes)
             if named_line or tag in _LINES or "data-block" in attributes:
                 if line_ended:
@@ -45,6 +54,13 @@ def source(pre: LexborNode) -> str:
             stack.extend(reversed(list(node.iter(include_text=True))))
     # Editors that write HTML indent with no-break spaces, which no compiler takes.
     return "".join(parts).replace("\xa0", " ").strip("\n")
+
+
+def _marked(text: str, signs: str, *, is_lines: bool) -> str:
+    """Inserted or deleted code, as `git diff` writes lines and words."""
+    if not is_lines:
+        return signs[:2] + text + signs[2:]
+    return text if text.startswith(signs[1]) else re.sub(r"(?m)^(?=.)", signs[1], text)
 
 
 def _only_numbers(node: LexborNode) -> bool:

@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from msgspec.structs import replace
 
 from pifoxd.common.errors import ToolError
+from pifoxd.common.quote import quote
 from pifoxd.markdown import sections
 from pifoxd.markdown.document import Document, Part, join
 from pifoxd.markdown.excerpt import Excerpt, View
@@ -13,6 +14,8 @@ from pifoxd.markdown.excerpt import Excerpt, View
 # pi cuts a result at 50 KB or 2,000 lines. This leaves room for the lines around the text.
 MAX_BYTES = 48_000
 MAX_LINES = 1950
+MAX_PICTURES = 4
+_NAMED = 12
 _PIECE = 2000
 _LEFT_OUT = 500  # Characters outside the main part that are worth a note.
 
@@ -25,10 +28,8 @@ def excerpt(document: Document, view: View) -> Excerpt:
     if view.query:
         parts, note = _matches(document, parts, view.query)
         notes += note
-    elif not view.outline and parts is not whole:
-        left_out = sum(len(sections.without_targets(part.text)) for part in whole if not part.main)
-        if left_out > _LEFT_OUT and not view.offset:
-            notes.append(f"This is the main part; full=true adds {left_out:,} characters from around it.")
+    elif not (view.outline or view.offset) and parts is not whole:
+        notes += _left_out(whole)
     start = view.offset or 0
     if view.outline:
         parts = _outline(parts, with_offsets=not view.query)
@@ -45,7 +46,36 @@ def excerpt(document: Document, view: View) -> Excerpt:
             "invalid_arguments", f"The text has only {len(text)} characters; use a smaller offset."
         )
     shown, end = _cut(parts, text, start, verbatim=document.verbatim)
-    return Excerpt(shown, document.title, start, end if end < len(text) else None, len(text), notes)
+    starts = _starts(parts) if document.pdf else []
+    scans = [place for place, at in enumerate(starts) if start <= at < end and parts[place].picture]
+    if len(scans) > MAX_PICTURES:
+        end = starts[scans[MAX_PICTURES] - 1]  # at that page's heading
+        shown = text[start:end].rstrip()
+    pages = [parts[place].picture for place in scans[:MAX_PICTURES]]
+    return Excerpt(shown, document.title, start, end if end < len(text) else None, len(text), notes, pages)
+
+
+def _left_out(parts: list[Part]) -> list[str]:
+    """A note on what is outside the main part, with the headings of its sections that have text."""
+    size = sum(len(sections.without_targets(part.text)) for part in parts if not part.main)
+    titles = [
+        _title(heading)
+        for heading, under in pairwise(parts)
+        if heading.level
+        and not heading.main
+        and not under.main
+        and not under.level
+        # A heading that is a link is a teaser's.
+        and "](" not in heading.text
+    ]
+    titles = list(dict.fromkeys(filter(None, titles)))
+    if not titles:
+        return [f"This is the main part; full=true adds {size:,} characters from around it."] * (
+            size > _LEFT_OUT
+        )
+    named = ", ".join(quote(title, 40) for title in titles[:_NAMED])
+    more = f" and {len(titles) - _NAMED} more" if len(titles) > _NAMED else ""
+    return [f"Left out: {named}{more}. `query` gives one, and full=true all {size:,} characters."]
 
 
 def _main(parts: list[Part]) -> list[Part]:
@@ -72,7 +102,12 @@ def _matches(document: Document, parts: list[Part], query: str) -> tuple[list[Pa
         return found, missing
 
     found, missing = search(parts)
-    if missing and len(parts) < len(document.parts):
+    if any(
+        not part.main and part.level and _title(part).casefold() == query.casefold()
+        for part in document.parts
+    ):
+        found, missing = search(document.parts)
+    elif missing and len(parts) < len(document.parts):
         found, missing = min((found, missing), search(document.parts), key=lambda result: len(result[1]))
     if not found:
         headings = [Part(f"{'#' * part.level} {_title(part)}", "\n") for part in parts if part.level][:60]

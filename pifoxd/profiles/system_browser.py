@@ -17,6 +17,15 @@ from pifoxd.common.hosts import within
 
 BROWSERS = ("firefox", "chrome", "chromium", "brave", "edge")
 _DATABASES = ("cookies.sqlite", "Network/Cookies", "Cookies")
+# Places that the library does not look in.
+_SNAPS = {
+    "chromium": "snap/chromium/common/chromium/*/Cookies",
+    "brave": "snap/brave/current/.config/BraveSoftware/Brave-Browser/*/Cookies",
+}
+_FLATPAK_FIREFOX = (
+    "~/.var/app/org.mozilla.firefox/config/mozilla/firefox",
+    "~/.var/app/org.mozilla.firefox/.mozilla/firefox",
+)
 _SESSION = "sessionstore-backups/recovery.jsonlz4"
 
 
@@ -57,7 +66,24 @@ def _chromium(browser: str, database: Path | None, site: str) -> Any:
         browser_cookie3._LinuxPasswordManager.get_password = lambda *_: (
             browser_cookie3.CHROMIUM_DEFAULT_PASSWORD
         )
-    return getattr(browser_cookie3, browser.title())(database and str(database), site).load()
+    kind = getattr(browser_cookie3, browser.title())
+    try:
+        reader = kind(database and str(database), site)
+    except browser_cookie3.BrowserCookieError, TypeError:  # It found none.
+        snap = Path.home().glob(_SNAPS[browser]) if browser in _SNAPS and not database else ()
+        if not (found := max(snap, key=lambda path: path.stat().st_mtime, default=None)):
+            raise
+        reader = kind(str(found), site)
+    decrypt = reader._decrypt
+
+    def refuse_sealed(value: str, sealed: bytes, *rest: object) -> Any:
+        # The library would give such a cookie with an empty value.
+        if not value and sealed and sealed[:3] not in (b"v10", b"v11"):
+            raise ValueError("they are sealed with a key that only that browser can get, as in a Flatpak")
+        return decrypt(value, sealed, *rest)
+
+    reader._decrypt = refuse_sealed
+    return reader.load()
 
 
 def _firefox(database: Path | None, site: str) -> Any:
@@ -84,7 +110,8 @@ def _default_firefox() -> Path:
         return Path(browser_cookie3.Firefox().cookie_file)
     except browser_cookie3.BrowserCookieError:
         # Where a new installation on Linux keeps its profiles.
-        data = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "mozilla/firefox").expanduser()
-        if not (data / "profiles.ini").exists():
-            raise
-        return Path(browser_cookie3.Firefox.get_default_profile(str(data)), "cookies.sqlite")
+        usual = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "mozilla/firefox")
+        for place in usual, *_FLATPAK_FIREFOX:
+            if ((data := Path(place).expanduser()) / "profiles.ini").exists():
+                return Path(browser_cookie3.Firefox.get_default_profile(str(data)), "cookies.sqlite")
+        raise

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from pifoxd.common.wall_signs import Signs
+
 Key = tuple[str, int, int]  # document, node, piece of a long text
 
 
@@ -81,6 +83,7 @@ class Observation(msgspec.Struct):
     timed: bool = False  # It has set a timer during the action.
     began_bare: bool = False  # Its scripts draw it.
     busy: bool = False  # It shows little but a spinner or the like.
+    signs: Signs = msgspec.field(default_factory=Signs)
 
 
 class Outline(NamedTuple):

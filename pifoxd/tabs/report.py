@@ -42,7 +42,7 @@ class PageInfo(msgspec.Struct, rename="camel", omit_defaults=True):
 
 async def before_action(tab: Tab, page: Page, shows: Shows) -> Action:
     """Takes in what has changed since the last result, so that it is not taken for the action's effect."""
-    action = Action(page.activity.mark(), shows)
+    action, tab.opened_pdf = Action(page.activity.mark(), shows), None
     if shows == "changes" and not (page.activity.dialog or page.activity.leaving):
         with trio.move_on_after(LATE_SECONDS), suppress(BrowserError, ToolError):
             if await page.script(bool, "hasChangedSinceLook"):
@@ -138,10 +138,10 @@ def with_view(
 ) -> tuple[str, PageInfo]:
     """Our own lines first, then the page's between <page> marks. `show` gets the bytes left for it."""
     document = page.activity.document
-    failure = document.error if document and not document.status else ""
-    lines, info = _own_lines(tab, page, said, page.activity.url if failure else seen.url)
+    lines, info = _own_lines(tab, page, said, page.activity.url if page.activity.failed else seen.url)
     opening = " ".join(item.name for item in seen.items[:200])
-    info.challenge = walls.challenge(info.status, seen.title, opening[:4000])
+    signs = msgspec.structs.replace(seen.signs, title=seen.title, text=opening[:4000])
+    info.challenge = walls.challenge(info.status, signs, is_declared=bool(document and document.challenges))
     head = _head(info, page)
     shown = show(budget - sum(len(line.encode()) + 1 for line in (*lines, *head)) - 200)
     if not shown.is_diff or info.url != tab.told_url:
@@ -186,7 +186,7 @@ def _head(info: PageInfo, page: Page) -> list[str]:
     elif info.status and info.status >= 400:
         status = f"{info.status} {_PHRASES.get(info.status, '')}".rstrip()
         head.append(f"The server answered with an error: {status}.")
-    elif document.error and not document.status:
+    elif page.activity.failed:
         head.append(f"The page did not load: {quote(document.error, 100)}")
     elif mime == "application/pdf":
         head.append("This is a PDF; camofox_read gives its text.")

@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 import trio
@@ -33,6 +33,13 @@ class Download(msgspec.Struct):
     state: DownloadState = "running"
 
 
+class OpenedPdf(NamedTuple):
+    """A PDF that was sent to be shown. Browsers save it, as only then do they hand over its bytes."""
+
+    path: Path
+    answer: Event
+
+
 @dataclass
 class Shared:
     """What the tabs of one session have in common."""
@@ -58,6 +65,7 @@ class Tab:
         self.used = trio.current_time()
         self.notes: deque[str] = deque(maxlen=8)  # for the next result
         self.downloads: deque[Download] = deque(maxlen=MAX_DOWNLOADS)
+        self.opened_pdf: OpenedPdf | None = None  # until the next action
         self.told_url = ""  # the address that the agent last saw
         self.copying_until = 0.0  # Before this time, a form may lack what was typed into its editor.
         self.may_hang = False  # a call was cut off, so the page may hang
@@ -154,6 +162,7 @@ class Tab:
     def _on_event(self, page: Page, name: EventName, event: Event) -> None:
         if name == "navigated" and page.activity.url.startswith("http"):
             self.frames.clear()
+            self.opened_pdf = None
             self._arrive(page)
         elif name == "request":
             self._on_request(page, event)
@@ -189,6 +198,7 @@ class Tab:
             return self.notes.append(error.message)
         self.downloads.append(download := Download(event.text, event.url, ""))
         self._shared.downloads.append(download)
+        answer = page.activity.last_answer()
         try:
             path = files.artifact(self._shared.home, event.text)
             await page.save(event, path)
@@ -199,4 +209,7 @@ class Tab:
         else:
             download.state, download.path = "saved", str(path)
             self.notes.append(f"Downloaded {quote(event.text, 100)} to {path}")
+            if answer.url == event.url and answer.mime.startswith("application/pdf") and not answer.attached:
+                self.opened_pdf = OpenedPdf(path, answer)
+                self.notes.append("It is a PDF; camofox_read gives its text.")
         return page.activity.notify()

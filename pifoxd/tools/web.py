@@ -115,6 +115,11 @@ async def read(call: Call, args: ReadTab) -> Reply[Reading]:
         fetched = Fetched(url, None, "")
         fetched.source = Source("text", url, text) if text else None
         fetched.notes += [] if text else ["It has no text."]
+    elif pdf := call.tab.opened_pdf:
+        fetched = fetching.from_file(pdf.path, pdf.answer.url, pdf.answer)
+        fetched.notes.append(
+            "This is the PDF that the tab has just opened; its page is still the one before."
+        )
     else:
         fetched = await fetching.from_page(page, await capturing.capture(page), call.settings.home)
     about, problem = _about(fetched, fetched.url)
@@ -144,15 +149,13 @@ def _about(fetched: Fetched, asked: str) -> tuple[Reading, str]:
     about.path = str(fetched.path) if fetched.path else None
     if seen and seen.html:
         about.title = seen.title
-        if kind := walls.challenge(status, seen.title, seen.text):
+        if kind := fetched.challenge:
             about.wall = kind
             return (
                 about,
                 f"This is a {kind} page, not the content; a person can pass it with `pifoxctl login`.",
             )
-        if (status or 0) < 404 and walls.login_wall(
-            asked, seen.url, seen.title, seen.text, password_field=seen.password
-        ):
+        if (status or 0) < 404 and walls.login_wall(asked, seen.url, seen.signs):
             about.wall = "login"
     if about.wall or status == 401:
         about.wall = "login"
@@ -211,4 +214,5 @@ def _reply(
             lines.append(
                 f"{left:,} more characters: repeat this call with offset={data.next_offset}, or use `query`."
             )
-    return Reply("\n".join(filter(None, lines)), data, [image] if image else ())
+    images = [("image/jpeg", one) for one in excerpt.pictures] if excerpt else []
+    return Reply("\n".join(filter(None, lines)), data, [image] if image else images)

@@ -233,3 +233,16 @@ def test_transcripts_from_a_model_of_the_watch_page(client, site, fails):
         transcript(video(status="LOGIN_REQUIRED"))
     with fails("not_found", "no video player"):
         transcript(site.page("Before you continue"))
+
+    def player(request):
+        assert json.loads(request.body)["context"]["client"]["clientName"] == "ANDROID"
+        track = {"baseUrl": f"{base}?lang=app&fmt=srv3", "languageCode": "en"}
+        request.reply(
+            json.dumps({"captions": {"playerCaptionsTracklistRenderer": {"captionTracks": [track]}}})
+        )
+
+    site.route(player, "/youtubei/v1/player")
+    try:
+        assert "app written 0" in transcript(video("lang=en&exp=1")).text
+    finally:
+        site.serve("", "/youtubei/v1/player", status=404)

@@ -1,5 +1,6 @@
 """web_fetch and camofox_read, on the real server."""
 
+import io
 import random
 import struct
 import threading
@@ -8,10 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from pifoxctl import ToolFailed
 from pifoxd.browser.loading import LOAD_REQUEST_SECONDS
-from tests.rig import Wire
+from tests.rig import Wire, free_port
 
 everywhere = pytest.mark.also("firefox", "stock")
 PROSE = "<p>The scheduler runs each task until it yields, and then picks the next one that is ready.</p>" * 4
@@ -171,8 +173,83 @@ def test_pdfs(fetch, site):
     assert fetch(url).data["markdown"] == "## Page 1\n\nFirst words\n\n## Page 2\n\nSecond words"
     assert fetch(f"{url}#page=2").data["markdown"] == "## Page 2\n\nSecond words"
     scan = fetch(site.serve(pdf(""), mime="application/pdf", headers={"Content-Disposition": "attachment"}))
-    assert "holds no text" in scan.text
+    assert "pages are blank" in scan.text
     assert Path(scan.data["path"]).read_bytes() == pdf("")
+
+
+def once(site, body, **options):
+    """An address that gives its content only the first time."""
+
+    def answer(request):
+        if site.count(url) + site.count(url, "POST") > 1:
+            return request.reply("Gone", 410)
+        return request.reply(body, headers={"Cache-Control": "no-store"}, **options)
+
+    url = site.route(answer)
+    return url
+
+
+@pytest.mark.also("firefox")
+def test_an_answer_is_asked_for_only_once(fetch, site, open_page):
+    assert "Your ticket" in fetch(once(site, pdf("Your ticket"), mime="application/pdf")).text
+    assert fetch(once(site, "naïve “Ý” 日本", mime="text/plain")).data["markdown"] == "naïve “Ý” 日本"
+    statement = once(site, pdf("Balance 12"), mime="application/pdf")
+    tab = open_page(
+        f"<form method=post action={statement}><button>Statement</button></form><button>Other</button>"
+    )
+    assert "camofox_read gives its text" in tab.click('"Statement"')
+    assert "Balance 12" in tab.call("read").text
+    tab.click('"Other"')
+    assert "Balance 12" not in tab.call("read").text
+    assert (site.count(statement, "POST"), site.count(statement)) == (1, 0)
+
+
+def test_a_scan_comes_as_pictures_a_few_at_a_time(fetch, site):
+    pages = [Image.new("RGB", (300, 400), (40 * number, 0, 0)) for number in range(6)]
+    pages[0].save(scan := io.BytesIO(), "PDF", save_all=True, append_images=pages[1:])
+    url = once(site, scan.getvalue(), mime="application/pdf")
+    first = fetch(url)
+    second = fetch(url, offset=first.data["nextOffset"])
+    assert second.data["markdown"].startswith("## Page 5")
+    reds = [Image.open(io.BytesIO(one)).getpixel((50, 50))[0] for one in first.images + second.images]
+    assert [round(red / 40) for red in reds] == list(range(6))
+
+
+@pytest.mark.also("firefox")
+def test_content_that_is_in_the_html_waits_for_its_styles_and_nothing_else(fetch, site):
+    never, styles = site.serve("", delay=600), site.serve(".gone{display:none}", mime="text/css", delay=0.3)
+    late = f"<img src={never}?1><div id=ad-top></div><script async src={never}?2></script><script defer src={never}?3>"
+    for end in late, f"<script src={never}?4>":
+        result = fetch(
+            site.page(f"<link rel=stylesheet href={styles}>{PROSE}<p class=gone>SECRET</p>{end}</script>"),
+            timeout=60,
+        )
+        assert "scheduler" in result.text
+        assert "SECRET" not in result.text
+        assert "still loading" not in result.text
+
+
+def test_a_script_is_waited_for_if_text_follows_it_or_it_has_a_gap_to_fill(fetch, site):
+    script = site.serve("window.prices?.append('Filled in')", mime="text/javascript", delay=0.5)
+    assert "The end" in fetch(site.page(f"{PROSE}<script src={script}></script><p>The end.")).text
+    assert (
+        "Filled in"
+        in fetch(site.page(f"{PROSE}<div id=prices></div><script async src={script}></script>")).text
+    )
+
+
+@everywhere
+def test_the_browsers_error_page_is_no_content(fetch, site, fails, client):
+    closed = f"http://127.0.0.1:{free_port()}/who"
+    for onward in (
+        f'<meta http-equiv=refresh content="0;url={closed}">',
+        f"<script>location = '{closed}'</script>",
+    ):
+        url = site.page(f"<p>Redirecting…</p>{onward}")
+        with fails("navigation_failed", "did not load"):
+            fetch(url)
+        with fails("navigation_failed", "did not load"):
+            client.call("camofox_create_tab", url=url)
 
 
 @everywhere

@@ -125,10 +125,7 @@ def test_other_addresses_are_refused(url):
 
 
 def test_a_macro_query_stays_text():
-    assert (
-        urls.expand("@reddit_subreddit", "../a&b #")
-        == "https://www.reddit.com/r/..%2Fa%26b%20%23.json?limit=25"
-    )
+    assert urls.expand("@reddit_subreddit", "../a&b #") == "https://www.reddit.com/r/..%2Fa%26b%20%23/"
 
 
 def test_key_names():

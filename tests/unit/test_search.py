@@ -1,5 +1,6 @@
 """The providers that need no browser, against loopback servers modelled on their docs and source."""
 
+import base64
 import json
 import os
 import socket
@@ -120,6 +121,45 @@ async def test_kagi_by_session_link(ask, server):
     assert [one["form"] for one in requests] == [
         {"q": 'css "!important"', "dr": "3", **more} for more in ({}, {"batch": "2"})
     ]
+
+
+async def test_kagi_by_its_api(ask, server):
+    hit = {"url": "https://a.test/", "title": "Vec&lt;T&gt;", "snippet": "A <b>growable</b> array"}
+    requests = answer(server, "/api/v1/search", {"data": {"search": [hit]}}, {"data": {}})
+    found = await ask("", recency="week", KAGI_API_KEY=TOKEN, KAGI_TOKEN="", PI_SEARCH_SEARXNG_URL="")
+    assert found.markdown() == "## [Vec<T>](https://a.test/)\n> A growable array"
+    assert requests[0]["headers"]["Authorization"] == f"Bearer {TOKEN}"
+    bodies = [json.loads(one["body"]) for one in requests]
+    assert [(body["page"], list(body["filters"])) for body in bodies] == [(1, ["after"]), (2, ["after"])]
+
+
+async def test_searxng_is_told_a_language_and_its_limiter_is_explained(ask, server):
+    requests = answer(server, "/search", "Too Many Requests", status=429)
+    with pytest.raises(ToolError, match="pass_ip"):
+        await ask("searxng")
+    assert requests[0]["headers"]["Accept-Language"]
+
+
+async def test_openai_with_the_login_that_pi_holds(ask, server, tmp_path):
+    claims = {"https://api.openai.com/auth": {"chatgpt_account_id": "account-1"}}
+    token = f"e30.{base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.x"
+    env = {"OPENAI_API_KEY": "", "PIFOX_PI": str(tmp_path / "pi"), "PIFOX_CHATGPT_URL": f"{server.url}/codex"}
+    with pytest.raises(ToolError, match="no key or login"):
+        await ask("openai", **env)
+    (tmp_path / "pi").write_text(f"#!/bin/sh\necho {token}")
+    (tmp_path / "pi").chmod(0o700)
+    cited = {"type": "url_citation", "url": "https://a.test/", "title": "Tasks"}
+    events = [
+        {
+            "type": "response.output_item.done",
+            "item": {"type": "message", "content": [{"annotations": [cited]}]},
+        },
+        {"type": "response.completed", "response": {"status": "completed", "output": []}},
+    ]
+    requests = answer(server, "/codex/responses", "".join(f"data: {json.dumps(one)}\n\n" for one in events))
+    assert (await ask("openai", **env)).markdown() == "## [Tasks](https://a.test/)"
+    assert requests[0]["headers"]["chatgpt-account-id"] == "account-1"
+    assert json.loads(requests[0]["body"])["stream"] is True
 
 
 async def test_openai_gives_only_what_it_cited(ask, server):

@@ -158,3 +158,48 @@ def test_main_part_drops_the_frame_and_keeps_the_article_whole():
 )
 def test_a_page_with_no_main_part_comes_whole(source):
     assert main_part(source) == whole(source)
+
+
+@pytest.mark.parametrize(
+    ("mathml", "tex"),
+    [
+        (
+            "<mfrac><mn>1</mn><mn>2</mn></mfrac><mo>+</mo><msup><mi>x</mi><mn>2</mn></msup>",
+            r"\frac{1}{2}+x^{2}",
+        ),
+        ("<msup><mrow><mi>a</mi><mo>−</mo><mi>b</mi></mrow><mi>n</mi></msup>", "{a-b}^{n}"),
+        (
+            "<munderover><mo>∑</mo><mi>i</mi><mi>∞</mi></munderover><mi>α</mi><mi>x</mi>",
+            r"\sum_{i}^{\infty}\alpha x",
+        ),
+        ("<mroot><mi>x</mi><mn>3</mn></mroot><mover><mi>v</mi><mo>→</mo></mover>", r"\sqrt[3]{x}\vec{v}"),
+        (
+            "<mtable><mtr><mtd>1</mtd></mtr><mtr><mtd><mn>2</mn></mtd><mtd><mn>3</mn></mtd></mtr></mtable>",
+            r"\begin{matrix}1 \\ 2 & 3\end{matrix}",
+        ),
+        ("<mmultiscripts><mi>C</mi><mprescripts/><none/><mn>14</mn></mmultiscripts>", "{}^{14}C"),
+        (
+            "<mi>sin</mi><mo>&#x2061;</mo><mfenced><mi>x</mi></mfenced><mtext> if</mtext>",
+            r"\sin(x)\text{ if}",
+        ),
+    ],
+)
+def test_mathml_becomes_tex(mathml, tex):
+    assert join(html.read(f"<math>{mathml}</math>", "https://a.test/").parts) == f"${tex}$"
+
+
+FORMULAS = st.recursive(
+    st.integers(0, 9).map("<mn>{}</mn>".format),
+    lambda inner: st.builds(
+        lambda tag, parts: f"<{tag}>{''.join(parts)}</{tag}>",
+        st.sampled_from(["mfrac", "msup", "msub", "msqrt", "mrow", "mover", "mfenced", "mmultiscripts"]),
+        st.lists(inner, min_size=2, max_size=2),
+    ),
+)
+
+
+@given(FORMULAS)
+def test_a_formula_keeps_its_figures_and_closes_its_groups(mathml):
+    tex = join(html.read(f"<math>{mathml}</math>", "https://a.test/").parts)
+    assert sorted(filter(str.isdigit, tex)) == sorted(filter(str.isdigit, mathml))
+    assert tex.count("{") == tex.count("}")

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pifoxd.common.errors import ToolError
-from pifoxd.markdown import html, plain, views
+from pifoxd.common.wall_signs import Signs
+from pifoxd.markdown import html, pdf, plain, views
 from pifoxd.markdown.document import Document, Part
 from pifoxd.markdown.excerpt import View
 from pifoxd.policy import walls
@@ -133,7 +134,7 @@ def test_markdown_has_sections_but_not_inside_fences():
 def test_a_damaged_pdf_is_named(tmp_path):
     (tmp_path / "a.pdf").write_bytes(b"%PDF-1.4 nothing")
     with pytest.raises(ToolError, match="damaged"):
-        plain.read_pdf(tmp_path / "a.pdf")
+        pdf.read(str(tmp_path / "a.pdf"))
 
 
 @pytest.mark.parametrize(
@@ -148,7 +149,7 @@ def test_a_damaged_pdf_is_named(tmp_path):
     ],
 )
 def test_challenges(status, title, text, kind):
-    assert walls.challenge(status, title, text) == kind
+    assert walls.challenge(status, Signs(title, text)) == kind
 
 
 @pytest.mark.parametrize(
@@ -163,4 +164,7 @@ def test_challenges(status, title, text, kind):
 )
 def test_login_walls(landed, title, text, password, wall):
     site = "https://site.test"
-    assert walls.login_wall(f"{site}/doc", site + landed, title, text, password_field=password) is wall
+    assert (
+        walls.login_wall(f"{site}/doc", site + landed, Signs(title, text, len(text), passwords=password))
+        is wall
+    )

@@ -130,7 +130,7 @@ class DriverPage(Page):
 
     async def evaluate(self, expression: str, *, own_world: bool) -> str:
         if own_world:
-            return str(await self._op("script", in_document=True, frame=0, source=expression))
+            return str(await self._op("task", in_document=True, source=expression))
         # A script that navigates must still give its answer, so only a page that is leaving already is refused.
         if self.activity.leaving:
             raise DocumentGone

@@ -13,8 +13,12 @@ export const sizes = () => ({
 
 export const isThere = (/** @type {string} */ doc, /** @type {number} */ id) => doc === DOC && Boolean(node(id)) && isShown(node(id));
 export const title = () => clip(squeeze(document.title), 200);
-/** Firefox's name for why it shows a page of its own in place of the site's, or ''. */
-export const browserError = () => /^about:\w+\?e=(\w+)/.exec(document.documentURI)?.[1] ?? '';
+
+/** The browser's name for why it shows a page of its own in place of the site's, or ''. */
+export function browserError() {
+  if (location.protocol === 'chrome-error:') return document.querySelector('.error-code')?.textContent || 'failed';
+  return /^about:\w+\?e=(\w+)/.exec(document.documentURI)?.[1] ?? '';
+}
 
 export const hasFrames = () => Boolean(document.querySelector('iframe,frame'));
 

@@ -9,6 +9,7 @@ import { DOC } from './nodes.js';
 import { action, hasTimer } from './settle.js';
 import { words } from './text.js';
 import { Walk } from './walk.js';
+import { wallSigns } from './walls.js';
 
 const PRESSED = words('button clickable checkbox switch');
 
@@ -29,7 +30,7 @@ export function look({ lazy, afresh, marks, opened }) {
   if (lazy) touched.clear();
   page.submitted = false;
   endAction();
-  return { ...facts, ...waits, items };
+  return { ...facts, ...waits, items, signs: items.length < 60 && window === top ? wallSigns() : {} };
 }
 
 /** Gives each of some controls that look alike its context. @param {[any, any][]} group each item with its element */

@@ -68,7 +68,8 @@ async def run(search: Search) -> Found:
 async def _collect(search: Search, provider: str, hits: dict[object, Hit]) -> None:
     """Providers' pages differ in length, so it reads on from the first until the wanted stretch is there."""
     _, pages, seconds = PROVIDERS[provider]
-    if (found := endpoint(getattr(search.settings, f"{provider}_url") or "")) and (
+    service = "chatgpt" if provider == "openai" and not search.settings.openai_key else provider
+    if (found := endpoint(getattr(search.settings, f"{service}_url") or "")) and (
         reason := rules.of(search.settings).host(*found)
     ):
         raise Failure(f"may not be asked, as {reason}.")
@@ -108,7 +109,7 @@ def _identity(url: str) -> object:
 
 def _tidy(text: str, settings: Settings, most: int = 4000) -> str:
     """One line, with no secret in it, even if the provider echoed one."""
-    for secret in filter(None, (settings.kagi_token, settings.openai_key)):
+    for secret in filter(None, (settings.kagi_token, settings.kagi_api_key, settings.openai_key)):
         if len(secret) >= 8:
             text = text.replace(secret, "REDACTED").replace(quote(secret, safe=""), "REDACTED")
     text = harmless(" ".join(text.split()))

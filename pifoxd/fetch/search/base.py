@@ -67,7 +67,7 @@ async def request(method: str, url: str, **options: Any) -> tuple[httpx.Response
     except httpx.InvalidURL:
         raise Failure("has an address that is not a valid URL; mend it in the settings.") from None
     proxies = not _LOOPBACK.fullmatch(target.host)
-    headers = {"User-Agent": f"Mozilla/5.0 (compatible; PiFox/{VERSION})"}
+    headers = {"User-Agent": f"Mozilla/5.0 (compatible; PiFox/{VERSION})", "Accept-Language": "en, *;q=0.5"}
     try:
         # Loading the certificates takes long enough to hold up other sessions.
         client = await trio.to_thread.run_sync(

@@ -58,6 +58,8 @@ def resolve(settings: Settings) -> Settings:
             hint = suggest(name, NAMES) or f" Use {', '.join(NAMES)}."
             raise ToolError("search_failed", f"The search provider {shown} is unknown.{hint}")
     # Whoever set up a private provider has chosen it. An OpenAI key is no such choice: it has other uses.
-    private = [name for name, setting in (("searxng", url), ("kagi", token)) if setting]
+    private = [
+        name for name, setting in (("searxng", url), ("kagi", token or settings.kagi_api_key)) if setting
+    ]
     names = names or private or ["duckduckgo"]
     return replace(settings, search_provider=tuple(dict.fromkeys(names)), kagi_token=token, searxng_url=url)

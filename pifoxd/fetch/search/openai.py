@@ -4,6 +4,7 @@ import re
 
 import msgspec
 
+from pifoxd.common import openai_access
 from pifoxd.fetch.jobs import Hit
 from pifoxd.fetch.search.base import Failure, Pages, Search, check, request, unrecognised
 
@@ -39,10 +40,30 @@ class _Answer(msgspec.Struct):
     error: _Error | None = None
 
 
+class _Event(msgspec.Struct):
+    type: str
+    item: _Item | None = None
+    response: _Answer | None = None
+
+
+def _from_stream(text: str) -> _Answer:
+    """The last event has the status, but need not repeat the items."""
+    answer, items = _Answer(), []
+    for data in re.findall(r"^data: *(\{.*)", text, re.MULTILINE):
+        event = msgspec.json.decode(data, type=_Event)
+        answer = event.response or answer
+        if event.item and event.type == "response.output_item.done":
+            items.append(event.item)
+    answer.output = items or answer.output
+    return answer
+
+
 async def pages(search: Search) -> Pages:
     settings = search.settings
-    if not settings.openai_key:
-        raise Failure("has no key; set OPENAI_API_KEY.")
+    try:
+        access = await openai_access.find(settings)
+    except openai_access.NoAccess as error:
+        raise Failure(str(error)) from None
     if search.page > 1:
         raise Failure("has only one page of results; raise count instead.")
     since = f" Use only pages from the past {search.recency}." if search.recency else ""
@@ -53,23 +74,21 @@ async def pages(search: Search) -> Pages:
         "store": False,
         "instructions": f"Search the web for the user's query, and list the {search.count} best pages. Give each"
         f" one line: a sentence on what it says, then its citation. Write nothing else.{since}",
-        "input": search.query,
+        "input": [{"role": "user", "content": [{"type": "input_text", "text": search.query}]}],
+        "stream": access.is_login,
     }
-    url, headers = (
-        f"{settings.openai_url.rstrip('/')}/responses",
-        {"Authorization": f"Bearer {settings.openai_key}"},
-    )
-    response, text = await request("POST", url, json=body, headers=headers)
+    response, text = await request("POST", f"{access.base}/responses", json=body, headers=access.headers)
     if response.status_code == 401:  # Its own message quotes part of the key.
-        raise Failure("rejected the key; check OPENAI_API_KEY.")
+        raise Failure(access.when_rejected)
     try:
-        answer = msgspec.json.decode(text, type=_Answer)
+        is_stream = access.is_login and response.is_success
+        answer = _from_stream(text) if is_stream else msgspec.json.decode(text, type=_Answer)
     except msgspec.DecodeError, RecursionError:
         answer = _Answer()
     if answer.error and answer.error.code == "insufficient_quota":
         raise Failure("says that the key's quota is used up; check its billing.")
     if answer.error and response.status_code < 429:
-        raise Failure(f"refused the search: {answer.error.message}")
+        raise Failure(f"refused the search: {answer.error.message.replace(access.token, 'REDACTED')}")
     check(response.status_code)
     hits = [
         Hit(

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from pifoxd.common.wall_signs import Signs
 from pifoxd.fetch.jobs import Hit
 from pifoxd.fetch.search.base import Failure, Pages, Search, check, request, unrecognised, without_bangs
 from pifoxd.policy import walls
@@ -36,7 +37,12 @@ async def pages(search: Search) -> Pages:
     for number in count(1):
         response, text = await request("GET", url, params={**params, "pageno": number})
         status = response.status_code
-        if status != 429 and walls.challenge(status, "", re.sub(r"<[^<>]*>", " ", text[:20_000])):
+        if status == 429:
+            raise Failure(
+                "is limiting the rate of searches (HTTP 429). Its limiter allows four an hour as JSON; "
+                "add this machine to pass_ip in its limiter.toml."
+            )
+        if walls.challenge(status, Signs(text=re.sub(r"<[^<>]*>", " ", text[:20_000]))):
             raise Failure("is behind a bot challenge; use an instance that allows programs.")
         if status == 403:
             raise Failure("has its JSON format disabled; add json to search.formats in its settings.yml.")

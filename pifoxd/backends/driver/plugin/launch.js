@@ -1,4 +1,5 @@
 // Starts a browser on a profile's own folder.
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import * as camoufox from './camoufox.js';
 import { engine, inner, playwright, visible } from './host.js';
 
@@ -10,6 +11,7 @@ const strict = Boolean(process.env.PIFOX_STRICT);
 // A profile keeps its preferences, so each of these is set either way.
 const PREFS = {
   'network.proxy.allow_hijacking_localhost': Boolean(proxy),
+  'pdfjs.disabled': !visible,
   'network.proxy.failover_direct': false,
   'network.dns.disablePrefetch': strict,
   'media.peerconnection.enabled': !strict,
@@ -24,11 +26,25 @@ const PREFS = {
 
 /** @typedef {{ folder: string, fingerprint: string }} Place with no folder, the profile is a temporary one */
 
+/** Chromium's viewer never hands over a PDF's bytes, so a PDF is saved, as it is in Firefox. @param {string} folder */
+function savePdfs(folder) {
+  const file = `${folder}/Default/Preferences`;
+  let preferences = /** @type {any} */ ({});
+  try {
+    preferences = JSON.parse(readFileSync(file, 'utf8'));
+  } catch {
+    mkdirSync(`${folder}/Default`, { recursive: true });
+  }
+  if (preferences.plugins?.always_open_pdf_externally === !visible) return;
+  writeFileSync(file, JSON.stringify({ ...preferences, plugins: { ...preferences.plugins, always_open_pdf_externally: !visible } }));
+}
+
 /** On a folder, Playwright would open a first window and wait for it, and the browser would end with its last. @param {any} type */
 function withoutWindow(type) {
   const own = engine === 'firefox' ? inner(type)._bidiFirefox : inner(type);
   own._prepareToLaunch = async (/** @type {any} */ options, /** @type {unknown} */ _, /** @type {string} */ folder) => {
     const prepared = await Object.getPrototypeOf(own)._prepareToLaunch.call(own, { ...options, ignoreAllDefaultArgs: false }, false, folder);
+    if (engine === 'chromium') savePdfs(prepared.userDataDir);
     // Without partitions, a frame from another site would get no storage at all.
     const browserArguments = prepared.browserArguments.map((/** @type {string} */ one) => one.replace(',ThirdPartyStoragePartitioning', ''));
     return { ...prepared, browserArguments };

@@ -68,6 +68,8 @@ export function track(page, closedAlone) {
       id: numbers.get(response.request()) ?? 0,
       status: response.status(),
       mime: response.headers()['content-type'] ?? '',
+      challenges: ['cf-mitigated', 'x-amzn-waf-action', 'x-vercel-mitigated'].some((name) => /challenge|captcha/.test(response.headers()[name])),
+      attached: /^\s*attachment/i.test(response.headers()['content-disposition'] ?? ''),
       size: Math.min(Number.parseInt(response.headers()['content-length'], 10) + 1 || 0, 2 ** 40) - 1,
     }),
   );
@@ -147,6 +149,8 @@ const onPage = {
   async script({ frames }, { frame, source, reports }) {
     return (await scriptedWorld(frames[frame])).evaluate(reports ? `dispatchEvent(new Event('${NOW}')), ${source}` : source);
   },
+  // A task brings all that it needs, so the in-page script is not loaded for it.
+  task: async ({ frames }, { source }) => (await world(frames[0])).rawEvaluateJSON(source),
   async child({ frames }, { frame, node }) {
     const handle = await (await world(frames[frame])).evaluateHandle(`pifox.node(${node})`);
     const child = await handle.contentFrame().finally(() => handle.dispose());
