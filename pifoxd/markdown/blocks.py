@@ -56,6 +56,7 @@ class Block:
     level: int = 0
     tight: bool = False  # No blank line before it.
     anchors: list[str] = field(default_factory=list)
+    tag: str = ""  # Of the paragraph, item or caption that it is.
 
 
 @dataclass(slots=True)
@@ -68,7 +69,7 @@ class _Mark:
 
 
 def _is_formula(node: LexborNode) -> bool:
-    inner = node if node.tag == "math" else node.child
+    inner = node if node.tag == "math" else node.first_child
     return inner is not None and inner.tag == "math"
 
 
@@ -163,6 +164,8 @@ class Walk:
         self._level = _HEADINGS.get(tag, 0)
         self._children(node, depth)
         self._flush()
+        for block in self.blocks[count:]:
+            block.tag = block.tag or tag
         self._level, self._indent, self._in_list = 0, indent, in_list
         self._lead = lead if len(self.blocks) == count else indent
 

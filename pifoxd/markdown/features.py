@@ -6,17 +6,14 @@ hold, how much of it is links, where it stands from the title, and how the boxes
 """
 
 import math
-import re
 from collections import Counter
 from itertools import accumulate, repeat
 
 import msgspec
 
-from pifoxd.markdown.blocks import Block, Box
+from pifoxd.markdown import story
+from pifoxd.markdown.layout import Layout
 
-_NAME = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}")
-_WORD = re.compile(r"[^\W\d]+|[©$€£?|]")
-_OPENING = 100
 _FAR = 999
 _LANDMARK_BITS = {"main": 1, "article": 2}
 FADE = 0.85  # How much of its ancestors' names a box inherits, at each box that has siblings.
@@ -28,92 +25,29 @@ class Weights(msgspec.Struct):
     kinds: dict[str, dict[str, float]]
 
 
-class Unit:
-    """The blocks that a box holds itself. They are kept or dropped together."""
-
-    __slots__ = ("blocks", "box", "chars", "linked", "words")
-
-    def __init__(self, box: int, blocks: list[Block]) -> None:
-        self.box, self.blocks = box, blocks
-        chars = linked = 0
-        opening = ""
-        for block in blocks:
-            chars += len(block.text)
-            linked += block.linked
-            if len(opening) < _OPENING:
-                opening = f"{opening} {block.text[:_OPENING]}"
-        self.chars, self.linked = chars, min(chars, linked)
-        self.words = {
-            *_WORD.findall(opening[:_OPENING].lower()),
-            f"#size{chars.bit_length()}",
-            f"#links{4 * self.linked // chars}",
-            f"#{blocks[0].kind}{blocks[0].level}",
-        }
-
-
-class Layout:
-    """A page as the model sees it. `clues` is what the page says of itself: its address and declared types."""
-
-    def __init__(self, boxes: list[Box], blocks: list[Block], title: str, clues: str) -> None:
-        self.boxes, self.blocks = boxes, blocks
-        held: dict[int, list[Block]] = {}
-        for block in blocks:
-            if block.text:
-                held.setdefault(block.box, []).append(block)
-        self.units = [Unit(box, own) for box, own in held.items()]
-        self.inner = boxes[1:]
-        self.size = self.totals([unit.chars for unit in self.units])
-        self.inner = [box for box in self.inner if self.size[box.index]]
-        self.title = set(_WORD.findall(title.lower()))
-        self.names = {
-            (tag, names): {
-                f"<{tag}",
-                *map(str.lower, _NAME.findall(f"{names} {tag}" if "-" in tag else names)),
-            }
-            for tag, names in {(box.tag, box.names) for box in self.inner}
-        }
-        self.vocabulary = {f"@{word}" for word in _WORD.findall(clues.lower())}.union(*self.names.values())
-
-    def totals(self, values: list[float]) -> list[float]:
-        """For each box, the sum of a value over the units in and under it."""
-        sums = [0.0] * len(self.boxes)
-        for unit, value in zip(self.units, values, strict=True):
-            sums[unit.box] = value
-        for box in reversed(self.inner):
-            sums[box.parent] += sums[box.index]
-        return sums
-
-    def is_wrapper(self, box: Box) -> bool:
-        """The names of a box around nearly everything ("has-sidebar") describe the page, not the box."""
-        return self.size[box.index] > 0.9 * self.size[0]
-
-
 def chance(score: float) -> float:
     return 1 / (1 + math.exp(-max(score, -30)))
 
 
-def _score(words: set[str], weights: dict[str, float]) -> float:
+def score_of(words: set[str], weights: dict[str, float]) -> float:
     return sum(map(weights.get, words, repeat(0.0)))
 
 
 def table(page: Layout, weights: Weights) -> list[list[float]]:
     """One row of features for each unit. Change it, and the model must be trained again."""
     boxes, units, size = page.boxes, page.units, page.size
-    named = {key: _score(words, weights.names) for key, words in page.names.items()}
+    named = {key: score_of(words, weights.names) for key, words in page.names.items()}
     own, path, worst = ([0.0] * len(boxes) for _ in range(3))
-    up = [0] * len(boxes)  # The nearest ancestor that holds more text.
+    up = page.up
     landmark = [0] * len(boxes)
     for box in page.inner:
         at, parent = box.index, box.parent
         own[at] = score = 0.0 if page.is_wrapper(box) else named[box.tag, box.names]
-        if size[parent] > size[at]:
-            up[at], path[at] = parent, path[parent] * FADE + score
-        else:
-            up[at], path[at] = up[parent], path[parent] + score
+        path[at] = path[parent] * (FADE if size[parent] > size[at] else 1) + score
         worst[at] = min(worst[parent], score)
         landmark[at] = landmark[parent] | _LANDMARK_BITS.get(box.tag, 0)
 
-    said = [_score(unit.words, weights.words) for unit in units]
+    said = [score_of(unit.words, weights.words) for unit in units]
     rough = [chance(path[unit.box] + score) for unit, score in zip(units, said, strict=True)]
     likely = [unit.chars * odds for unit, odds in zip(units, rough, strict=True)]
     good, linked = page.totals(likely), page.totals([unit.linked for unit in units])
@@ -141,13 +75,14 @@ def table(page: Layout, weights: Weights) -> list[list[float]]:
         count, chars, mass = twins.get(key, (0, 0, 0))
         twins[key] = count + 1, chars + unit.chars, mass + value
     whole = [
-        *(_score(page.vocabulary, kind) for kind in weights.kinds.values()),
+        *(score_of(page.vocabulary, kind) for kind in weights.kinds.values()),
         *(good[core] / all_good, max(likely) / all_good, all_good, all_good / size[0]),
     ]
     beside = [0.0, *rough, 0.0]
     seen: set[str] = set()
 
     rows = []
+    placed = story.table(page, rough, said)
     for place, unit in enumerate(units):
         at, text = unit.box, unit.blocks[0].text
         one, limb, joint = up[at], branch[at], fork[at]
@@ -166,7 +101,7 @@ def table(page: Layout, weights: Weights) -> list[list[float]]:
             size[one], good[one] / size[one], good[one] / all_good, linked[one] / size[one],
             size[two], good[two] / size[two], good[two] / all_good, linked[two] / size[two],
             size[limb], good[limb] / size[limb], good[limb] / all_good, linked[limb] / size[limb],
-            *whole,
+            *placed[place], *whole,
         ])  # fmt: skip
         seen.add(text)
     return rows

@@ -5,10 +5,10 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
-from pifoxd.markdown import mainpart, markup
+from pifoxd.markdown import appendages, mainpart, markup
 from pifoxd.markdown.blocks import Walk
 from pifoxd.markdown.document import Document, Part
-from pifoxd.markdown.features import Layout
+from pifoxd.markdown.layout import Layout
 
 _SCHEMA_TYPE = re.compile(r'"@type"\s*:\s*"(\w+)')
 _HEAD = 'title, base[href], meta[property="og:type"], script[type="application/ld+json"]'
@@ -30,7 +30,9 @@ def lay_out(html: str, url: str) -> tuple[str, Layout]:
         elif node.parent and node.parent.tag in ("head", "body"):
             title = " ".join(node.text().split())
     walk = Walk(body, base)
-    return title, Layout(walk.boxes, walk.blocks, title, " ".join(clues))
+    page = Layout(walk.boxes, walk.blocks, title, " ".join(clues))
+    page.leave_out(appendages.find(page))
+    return title, page
 
 
 def read(html: str, url: str, model: mainpart.Model | None = None) -> Document:

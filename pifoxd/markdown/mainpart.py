@@ -7,11 +7,13 @@ from typing import Any
 
 import msgspec
 
-from pifoxd.markdown import features
-from pifoxd.markdown.features import Layout
+from pifoxd.markdown import features, furniture
+from pifoxd.markdown.blocks import Block
+from pifoxd.markdown.layout import Layout
 
 SURE = 2.6  # A score past which the remaining trees are not worth their time.
-NOTE = 20  # Characters. Shorter text is a button or a label.
+NEWS_CUT = 1.3
+MIDST = 0.6
 AGREES = 0.6
 SMALL_PAGE = 400
 _CHROME = {"nav", "footer"}
@@ -50,20 +52,48 @@ def _threshold(page: Layout, chances: list[float]) -> float:
     return best
 
 
-def _boxes(page: Layout, chances: list[float]) -> set[int]:
-    threshold = _threshold(page, chances)
+def _boxes(page: Layout, chances: list[float], *, is_news: bool) -> set[int]:
+    threshold = min(_threshold(page, chances) * (NEWS_CUT if is_news else 1), max(chances))
     passed = [chance >= threshold for chance in chances]
-    keep = {unit.box for unit in compress(page.units, passed)}
-    # Text in the midst of kept text stays too, whatever its name: it may be a warning or a version note.
     kept = page.totals([unit.chars * on for unit, on in zip(page.units, passed, strict=True)])
-    for unit in page.units[passed.index(True) : -1 - passed[::-1].index(True)]:
-        if unit.box not in keep and unit.chars > NOTE and unit.linked < unit.chars / 2:
-            around = unit.box
-            while around and page.size[around] == page.size[unit.box]:
-                around = page.boxes[around].parent
-            if kept[around] > 0.7 * (page.size[around] - unit.chars):
-                keep.add(unit.box)
-    return keep | _rest_of_manual(page, kept)
+    keep = {unit.box for unit in compress(page.units, passed)}
+    return keep | _within(page, passed, kept, is_news=is_news) | _rest_of_manual(page, kept)
+
+
+def _within(page: Layout, passed: list[bool], kept: list[float], *, is_news: bool) -> set[int]:
+    """What stands in the midst of kept text stays too, however short, unless it is furniture."""
+    is_furniture = furniture.marks(page, kept, with_captions=is_news)
+    loose = page.totals([unit.chars * (not is_furniture[unit.box]) for unit in page.units])
+    place_of = {block: place for place, block in enumerate(page.blocks)}
+    ends = [place_of[block] for unit in compress(page.units, passed) for block in (unit.blocks[0], unit.blocks[-1])]
+    first, last = min(ends), max(ends)
+    found = set()
+    for unit, on in zip(page.units, passed, strict=True):
+        if on or is_furniture[unit.box]:
+            continue
+        around, is_plain = unit.box, True
+        while around and not kept[around]:
+            is_plain = is_plain and not page.boxes[around].names.strip()
+            around = page.boxes[around].parent
+        is_structure = any(map(_is_structure, unit.blocks))
+        if unit.linked > unit.chars / 2 and not (is_structure and is_plain and not is_news):
+            continue
+        start = place_of[unit.blocks[0]]
+        # A list may also end the content.
+        is_inside = first < start < last or (is_structure and start == last + 1 and around > 0)
+        if is_inside and kept[around] > MIDST * (loose[around] - unit.chars) and (is_structure or not is_news):
+            found.add(unit.box)
+    return found
+
+
+def _is_structure(block: Block) -> bool:
+    return block.tag in ("li", "dt", "dd") or block.kind == "row" or block.markdown.startswith("$")
+
+
+def _is_teaser(block: Block) -> bool:
+    """Such as "Read more:" and another article's title."""
+    label, colon, title = block.text.partition(":")
+    return bool(colon) and len(label) < 20 and block.linked > 0.9 * len(title) > 25
 
 
 def _rest_of_manual(page: Layout, kept: list[float]) -> set[int]:
@@ -82,9 +112,9 @@ def _rest_of_manual(page: Layout, kept: list[float]) -> set[int]:
 
 def _blocks(page: Layout, keep: set[int]) -> list[bool]:
     blocks = page.blocks
-    chrome = [False] * len(page.boxes)
+    chrome = [at in page.left_out for at in range(len(page.boxes))]
     for box in page.inner:
-        chrome[box.index] = chrome[box.parent] or box.tag in _CHROME
+        chrome[box.index] |= chrome[box.parent] or box.tag in _CHROME
     kept = [block.box in keep or (block.kind == "code" and not chrome[block.box]) for block in blocks]
     places = [place for place, block in enumerate(blocks) if block.text or block.kind == "row"]
     # A table goes with the text that leads to it, and a heading with the text under it.
@@ -103,9 +133,16 @@ def _blocks(page: Layout, keep: set[int]) -> list[bool]:
 
 def choose(page: Layout, model: Model) -> list[bool]:
     """Which blocks are the main part: all of them, if the page has none."""
+    rows = features.table(page, model.weights) if page.units else []
+    is_news = features.score_of(page.vocabulary, model.weights.kinds["news"]) > 0
+    return decide(page, [_predict(model.trees, row) for row in rows], is_news=is_news)
+
+
+def decide(page: Layout, chances: list[float], *, is_news: bool) -> list[bool]:
     if page.units:
-        chances = [_predict(model.trees, row) for row in features.table(page, model.weights)]
-        kept = _blocks(page, _boxes(page, chances))
+        kept = _blocks(page, _boxes(page, chances, is_news=is_news))
+        if is_news:
+            kept = [on and not _is_teaser(block) for on, block in zip(kept, page.blocks, strict=True)]
         chosen = sum(len(block.text) for block in compress(page.blocks, kept))
         if chosen >= min(page.size[0], SMALL_PAGE) / 2:
             return kept

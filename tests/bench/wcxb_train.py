@@ -1,8 +1,8 @@
-"""Train the main-part model on WCXB's dev split, or cross-validate it by site.
+"""Train the main-part model on WCXB's dev split and Fundus's pages, or cross-validate it by site.
 
 pip install lightgbm scikit-learn
-python tests/bench/wcxb_train.py WCXB            # writes pifoxd/markdown/mainpart.json
-python tests/bench/wcxb_train.py WCXB --folds 5  # prints figures for pages of unseen sites
+python tests/bench/wcxb_train.py WCXB FUNDUS            # writes pifoxd/markdown/mainpart.json
+python tests/bench/wcxb_train.py WCXB FUNDUS --folds 5  # prints figures for pages of unseen sites
 """
 
 import argparse
@@ -13,6 +13,7 @@ from statistics import mean
 import lightgbm
 import msgspec
 import numpy as np
+import news_data
 import wcxb_data as wcxb
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -20,14 +21,16 @@ from sklearn.linear_model import LogisticRegression
 from pifoxd.markdown import features, html, mainpart
 
 MIN_SITES = 20  # A word must be this common, so that no weight serves a single site.
-TREES = {"n": 40, "num_leaves": 24, "learning_rate": 0.22, "min_data_in_leaf": 150, "extra_trees": True}
+NEWS_WEIGHT = 2
+TREES = {"n": 50, "num_leaves": 32, "learning_rate": 0.2, "min_data_in_leaf": 150, "extra_trees": True}
 KINDS = {
-    "prose": ("article", "documentation"),
+    "prose": ("article", "documentation", "news"),
+    "news": ("news",),
     "forum": ("forum",),
     "product": ("product",),
     "list": ("collection", "listing"),
 }
-CREDIT = "Trained on the dev split of WCXB, by Murrough Foley (CC BY 4.0)."
+CREDIT = "Trained on the dev split of WCXB, by Murrough Foley (CC BY 4.0), and on the test pages of Fundus (MIT)."
 
 
 class Example:
@@ -91,7 +94,7 @@ def vectors(examples, bags):
 
 
 def regress(keys, matrix, labels, strength, weights=None):
-    fit = LogisticRegression(C=strength, max_iter=150, tol=1e-3, fit_intercept=False)
+    fit = LogisticRegression(alpha=1 / strength, max_iter=150, tol=1e-3, fit_intercept=False)
     fit.fit(matrix, labels, sample_weight=weights)
     return {key: round(float(w), 2) for key, w in zip(keys, fit.coef_[0], strict=True) if abs(w) >= 0.05}
 
@@ -123,6 +126,7 @@ def fit(examples):
         rows += [row for e in held for row in features.table(e.layout, weights)]
         ordered += held
     labels, weights = targets(ordered)
+    weights *= [NEWS_WEIGHT if e.page.kind == "news" else 1 for e in ordered for _ in e.units]
     settings = {**TREES, "objective": "cross_entropy", "lambda_l2": 50, "num_threads": 1, "verbose": -1}
     rounds = settings.pop("n")
     booster = lightgbm.train(settings, lightgbm.Dataset(np.array(rows), labels, weight=weights), rounds)
@@ -141,7 +145,7 @@ def cross_validate(pages, folds):
     for fold, model in enumerate(held_out(pages, folds)):
         for page in (one for one in pages if one.fold(folds) == fold):
             markdown = wcxb.convert(page.html, page.url, model)
-            for kind in ("all", page.kind):
+            for kind in {"news" if page.kind == "news" else "all of WCXB", page.kind}:
                 scores[kind].append(wcxb.f1(wcxb.plain(markdown), page.truth))
             if page.kind == "documentation":
                 code, rows = wcxb.structures(page)
@@ -154,10 +158,11 @@ def cross_validate(pages, folds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder")
+    parser.add_argument("folder", help="a WCXB checkout")
+    parser.add_argument("news", help="a Fundus checkout")
     parser.add_argument("--folds", type=int)
     args = parser.parse_args()
-    pages = wcxb.load(args.folder)
+    pages = wcxb.load(args.folder) + news_data.load(args.news)
     if args.folds:
         cross_validate(pages, args.folds)
     else:

@@ -15,7 +15,7 @@ def write(tmp_path, monkeypatch):
     for name in "XDG_CONFIG_HOME", "DBUS_SESSION_BUS_ADDRESS":
         monkeypatch.delenv(name, raising=False)
 
-    def write(path, table, **row):
+    def write(path, table, /, **row):
         (tmp_path / path).parent.mkdir(parents=True)
         with closing(sqlite3.connect(tmp_path / path)) as database, database:
             database.execute("CREATE TABLE meta (key, value)")

@@ -150,7 +150,7 @@ const onPage = {
     return (await scriptedWorld(frames[frame])).evaluate(reports ? `dispatchEvent(new Event('${NOW}')), ${source}` : source);
   },
   // A task brings all that it needs, so the in-page script is not loaded for it.
-  task: async ({ frames }, { source }) => (await world(frames[0])).rawEvaluateJSON(source),
+  task: async ({ frames }, { source }) => (await world(frames[0])).evaluate(source),
   async child({ frames }, { frame, node }) {
     const handle = await (await world(frames[frame])).evaluateHandle(`pifox.node(${node})`);
     const child = await handle.contentFrame().finally(() => handle.dispose());

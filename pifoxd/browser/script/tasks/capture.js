@@ -188,7 +188,8 @@ export function run(limit) {
   put(`<body class="${safe(body?.className ?? '')}">`);
   const start = out.length;
   const style = body && getComputedStyle(body);
-  if (style) children(body, { style, display: style.display, visible: style.visibility === 'visible' }, false, 0);
+  // A page may hide all of itself until a script has run.
+  if (style) children(body, { style, display: style.display, visible: true, opened: style.visibility !== 'visible' }, false, 0);
   labelPanels();
   let text = '';
   let spaced = false;
