@@ -9,12 +9,12 @@ import re
 from pifoxd.markdown import story
 from pifoxd.markdown.layout import Layout
 
-ARTICLE = 700  # Characters of sentences in one run.
+ARTICLE = 700  # Bytes of sentences in one run.
 TEASER = 1000
 _THREAD = re.compile(r"@(forums?|threads?|topics?|discussion\w*|qapage|questions?|issues|pull|comments|t)")
 _DECLARED = {"@article", "@newsarticle", "@blogposting", "@reportagenewsarticle"}
 _COMMENTS = {"comment", "comments", "commentlist", "disqus"}
-_GALLERY = {"gallery", "slideshow", "carousel"}
+_GALLERY = {"gallery", "slideshow"}
 
 
 def find(page: Layout) -> set[int]:
@@ -26,13 +26,22 @@ def find(page: Layout) -> set[int]:
     teasers = {
         cards[unit.box]
         for unit in page.units
-        if any(block.level and block.linked > 0.8 * len(block.text) for block in unit.blocks)
+        if any(
+            block.level and block.linked > 0.8 * len(block.text) and "](" in block.markdown
+            for block in unit.blocks
+        )
         and page.size[cards[unit.box]] < TEASER
     }
     kinds = [""] * len(page.boxes)
     for box in page.inner:
         names = page.names[box.tag, box.names]
-        own = "comment" if names & _COMMENTS else "gallery" if names & _GALLERY else "teaser" * (box.index in teasers)
+        own = (
+            "comment"
+            if names & _COMMENTS
+            else "gallery"
+            if names & _GALLERY
+            else "teaser" * (box.index in teasers)
+        )
         kinds[box.index] = kinds[box.parent] or ("" if box.index in holds_title else own)
 
     runs = [0] * len(page.boxes)
@@ -45,11 +54,14 @@ def find(page: Layout) -> set[int]:
     article = max(range(len(runs)), key=runs.__getitem__)
     if runs[article] < ARTICLE:
         return set()
-    is_declared = bool(page.vocabulary & _DECLARED)
-    return {
-        at
-        for at, kind in enumerate(kinds)
-        if kind
-        and (at > article or kind == "gallery")
-        and (kind != "teaser" or (is_declared and article not in story.ancestors(page, at)))
-    }
+    found = {at for at, kind in enumerate(kinds) if kind == "comment" and at > article}
+    if page.vocabulary & _DECLARED:
+        # Cards beside the article's own text are its sections, as in "The ten best".
+        own_boxes = {article, page.up[article]} - {0}
+        found |= {at for at, kind in enumerate(kinds) if kind == "gallery"}
+        found |= {
+            at
+            for at, kind in enumerate(kinds)
+            if kind == "teaser" and at > article and not own_boxes & story.ancestors(page, at)
+        }
+    return found

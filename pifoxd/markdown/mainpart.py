@@ -12,8 +12,8 @@ from pifoxd.markdown.blocks import Block
 from pifoxd.markdown.layout import Layout
 
 SURE = 2.6  # A score past which the remaining trees are not worth their time.
-NEWS_CUT = 1.3
-MIDST = 0.6
+NEWS_CUT = 1.3  # A news page has more around its text that reads like it.
+MIDST = 0.6  # The share of a box that is kept, past which the rest of it is too.
 AGREES = 0.6
 SMALL_PAGE = 400
 _CHROME = {"nav", "footer"}
@@ -65,7 +65,11 @@ def _within(page: Layout, passed: list[bool], kept: list[float], *, is_news: boo
     is_furniture = furniture.marks(page, kept, with_captions=is_news)
     loose = page.totals([unit.chars * (not is_furniture[unit.box]) for unit in page.units])
     place_of = {block: place for place, block in enumerate(page.blocks)}
-    ends = [place_of[block] for unit in compress(page.units, passed) for block in (unit.blocks[0], unit.blocks[-1])]
+    ends = [
+        place_of[block]
+        for unit in compress(page.units, passed)
+        for block in (unit.blocks[0], unit.blocks[-1])
+    ]
     first, last = min(ends), max(ends)
     found = set()
     for unit, on in zip(page.units, passed, strict=True):
@@ -81,7 +85,11 @@ def _within(page: Layout, passed: list[bool], kept: list[float], *, is_news: boo
         start = place_of[unit.blocks[0]]
         # A list may also end the content.
         is_inside = first < start < last or (is_structure and start == last + 1 and around > 0)
-        if is_inside and kept[around] > MIDST * (loose[around] - unit.chars) and (is_structure or not is_news):
+        if (
+            is_inside
+            and kept[around] > MIDST * (loose[around] - unit.chars)
+            and (is_structure or not is_news)
+        ):
             found.add(unit.box)
     return found
 
@@ -133,13 +141,9 @@ def _blocks(page: Layout, keep: set[int]) -> list[bool]:
 
 def choose(page: Layout, model: Model) -> list[bool]:
     """Which blocks are the main part: all of them, if the page has none."""
-    rows = features.table(page, model.weights) if page.units else []
-    is_news = features.score_of(page.vocabulary, model.weights.kinds["news"]) > 0
-    return decide(page, [_predict(model.trees, row) for row in rows], is_news=is_news)
-
-
-def decide(page: Layout, chances: list[float], *, is_news: bool) -> list[bool]:
     if page.units:
+        chances = [_predict(model.trees, row) for row in features.table(page, model.weights)]
+        is_news = features.score_of(page.vocabulary, model.weights.kinds["news"]) > 0
         kept = _blocks(page, _boxes(page, chances, is_news=is_news))
         if is_news:
             kept = [on and not _is_teaser(block) for on, block in zip(kept, page.blocks, strict=True)]

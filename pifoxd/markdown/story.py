@@ -7,7 +7,7 @@ from collections import Counter
 
 from pifoxd.markdown.layout import Layout, Unit
 
-_SENTENCE = 50  # Characters.
+_SENTENCE = 50  # Bytes.
 _REACH = (1, 0.8, 0.5, 0.25)  # How much a paragraph counts for its box and for those around it.
 _AROUND = {"figure": 1, "aside": 2, "header": 4, "footer": 8, "form": 16, "nav": 32}
 
@@ -19,7 +19,9 @@ def table(page: Layout, rough: list[float], said: list[float]) -> list[list[floa
     title = page.title_box()
     holds_title = ancestors(page, title)
     card = cards(page)
-    teases = page.totals([any(one.linked > 0.8 * len(one.text) > 20 for one in unit.blocks) for unit in units])
+    teases = page.totals(
+        [any(one.linked > 0.8 * len(one.text) > 20 for one in unit.blocks) for unit in units]
+    )
     score = [1.0] + [0.0] * (len(boxes) - 1)
     for unit, chars, odds in zip(units, sentences, rough, strict=True):
         at, worth = unit.box, chars * odds * (0.3 if card[unit.box] and teases[card[unit.box]] else 1)
@@ -39,7 +41,9 @@ def table(page: Layout, rough: list[float], said: list[float]) -> list[list[floa
         depth[at] = 0 if at in holds_story else depth[parent] + (size[parent] > size[at])
         around[at] = 0 if at in holds_story else around[parent] | _AROUND.get(box.tag, 0)
         article[at] = at if box.tag == "article" else article[parent]
-    inside = [place for place, unit in enumerate(units) if joint[unit.box] == story and sentences[place]] or [0]
+    inside = [place for place, unit in enumerate(units) if joint[unit.box] == story and sentences[place]] or [
+        0
+    ]
     shapes = Counter[tuple[str, str]]()
     for place in inside:
         shapes[boxes[units[place].box].tag, boxes[units[place].box].names] += sentences[place]
@@ -69,9 +73,9 @@ def table(page: Layout, rough: list[float], said: list[float]) -> list[list[floa
 
 
 def prose(unit: Unit) -> int:
-    """The characters of its sentences."""
-    sentences = (block for block in unit.blocks if len(block.text) > _SENTENCE)
-    return sum(max(len(block.text) - 2 * block.linked, 0) for block in sentences)
+    """The size of its sentences. In bytes, a sentence of Chinese is about as long as one of English."""
+    sizes = ((len(block.text.encode()), block.linked / len(block.text)) for block in unit.blocks)
+    return int(sum(size * (1 - 2 * linked) for size, linked in sizes if size > _SENTENCE and linked < 0.5))
 
 
 def ancestors(page: Layout, box: int) -> set[int]:

@@ -1,9 +1,9 @@
 """Compare PiFox's conversion with trafilatura and Readability + Turndown on WCXB, in one run.
 
     pip install trafilatura lxml_html_clean lightgbm scikit-learn
-    python tests/bench/wcxb.py WCXB                        # dev: each page by a model that never saw its site
-    python tests/bench/wcxb.py WCXB --split test           # test: the shipped model, which was trained on dev
-    python tests/bench/wcxb.py WCXB --speed --sample 200   # times only, with the shipped model
+    python tests/bench/wcxb.py WCXB FUNDUS                 # dev: each page by a model that never saw its site
+    python tests/bench/wcxb.py WCXB FUNDUS --split test    # test: the shipped model, which was trained on dev
+    python tests/bench/wcxb.py WCXB FUNDUS --speed         # times only, with the shipped model
 
 It needs Node 26 on PATH, and exits with 1 if a target is missed.
 """
@@ -17,6 +17,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import mean, median
 
+import news_data
 import trafilatura
 import wcxb_data as wcxb
 
@@ -72,15 +73,17 @@ def measure(pages, models, known_sites):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", help="a WCXB checkout")
+    parser.add_argument("news", help="a Fundus checkout")
     parser.add_argument("--split", choices=["dev", "test"], default="dev")
     parser.add_argument("--speed", action="store_true", help="train nothing, and report only times")
     parser.add_argument("--sample", type=int, help="only this many pages, always the same ones")
     args = parser.parse_args()
     pages, models = wcxb.load(args.folder, args.split, args.sample), [mainpart.shipped()]
+    news = news_data.load(args.news)
     if args.split == "dev" and not args.speed:
         from wcxb_train import held_out
 
-        models = held_out(wcxb.load(args.folder), FOLDS)
+        models = held_out(wcxb.load(args.folder) + news, FOLDS)
     known_sites = {page.site for page in wcxb.load(args.folder)}
     f1, ms, kept = measure(pages, models, known_sites)
 
@@ -105,6 +108,9 @@ def main():
     print()
     for label, value, least in targets:
         print(f"{'met   ' if value >= least else 'MISSED'} {label}: {value:.3f} (at least {least})")
+    if len(models) > 1:
+        on_news = measure(news, models, known_sites)[0]
+        row(f"F1, Fundus's news ({len(news)})", lambda name: f"{on_news[name, 'all']:.3f}")
     sys.exit(any(value < least for _, value, least in targets))
 
 

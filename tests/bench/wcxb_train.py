@@ -12,8 +12,8 @@ from statistics import mean
 
 import lightgbm
 import msgspec
-import numpy as np
 import news_data
+import numpy as np
 import wcxb_data as wcxb
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -30,7 +30,9 @@ KINDS = {
     "product": ("product",),
     "list": ("collection", "listing"),
 }
-CREDIT = "Trained on the dev split of WCXB, by Murrough Foley (CC BY 4.0), and on the test pages of Fundus (MIT)."
+CREDIT = (
+    "Trained on the dev split of WCXB, by Murrough Foley (CC BY 4.0), and on the test pages of Fundus (MIT)."
+)
 
 
 class Example:
