@@ -68,9 +68,12 @@ class _Mark:
     url: str | None = None
 
 
-def _is_formula(node: LexborNode) -> bool:
-    inner = node if node.tag == "math" else node.first_child
-    return inner is not None and inner.tag == "math"
+def _follows_formula(node: LexborNode) -> bool:
+    before = node.prev
+    while before and before.tag in ("-text", "br") and not before.text().strip():
+        before = before.prev
+    inner = before and (before if before.tag == "math" else before.first_child)
+    return bool(inner and inner.tag == "math")
 
 
 class Walk:
@@ -170,7 +173,7 @@ class Walk:
         self._lead = lead if len(self.blocks) == count else indent
 
     def _inline(self, node: LexborNode, tag: str, attributes: dict[str, str | None], depth: int) -> None:
-        if "aria-hidden" in attributes and (before := node.prev) and _is_formula(before):
+        if "aria-hidden" in attributes and _follows_formula(node):
             return  # It draws that a second time.
         if tag == "span":
             self._children(node, depth)

@@ -16,6 +16,7 @@ NEWS_CUT = 1.3  # A news page has more around its text that reads like it.
 MIDST = 0.6  # The share of a box that is kept, past which the rest of it is too.
 AGREES = 0.6
 SMALL_PAGE = 400
+BRIEF_PAGE = 1000  # Characters. There is little to save on it, and too little for the model to go by.
 _CHROME = {"nav", "footer"}
 
 
@@ -85,7 +86,7 @@ def _within(page: Layout, passed: list[bool], kept: list[float], *, is_news: boo
         start = place_of[unit.blocks[0]]
         # A list may also end the content.
         is_inside = first < start < last or (is_structure and start == last + 1 and around > 0)
-        if (
+        if (page.size[0] < BRIEF_PAGE and start > first) or (
             is_inside
             and kept[around] > MIDST * (loose[around] - unit.chars)
             and (is_structure or not is_news)

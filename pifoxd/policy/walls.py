@@ -102,8 +102,9 @@ def login_wall(asked: str, landed: str, signs: Signs) -> bool:
             return True
         if signs.paragraphs > 1 and not signs.is_login_over:
             return False
-        is_named = is_sign_in_address or bool(_SIGN_IN.search(signs.title))
-        return is_named or (signs.prose < _LITTLE_PROSE and not signs.is_login_aside)
+        is_named = _SIGN_IN_ADDRESS.fullmatch(after.rpartition("/")[2]) or _SIGN_IN.match(signs.title)
+        is_alone = signs.prose < _LITTLE_PROSE or _SIGN_IN.search(signs.title)
+        return bool(is_named or (is_alone and not signs.is_login_aside))
     if was_sent:
         return will_return or bool(_SIGN_IN.search(f"{signs.title} {text}"))
     return len(text) < _LITTLE_PROSE and not signs.paragraphs and bool(_SIGN_IN_DEMAND.search(text))

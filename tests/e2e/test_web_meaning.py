@@ -59,6 +59,7 @@ KEPT = {
         "<h3 style='cursor:pointer'>When?</h3><div style='height:0;overflow:hidden;visibility:hidden'><p>In May.</div>",
         "### When?\n\nIn May.",
     ),
+    "found by a search": ("<h3>Where?</h3><div hidden=until-found><p>By the hedge.</div>", "By the hedge."),
     "definition on a click": (
         "<dl><dt onclick=''>Why?<dd style='display:none'>Honey.</dl>",
         "Why?\n\nHoney.",

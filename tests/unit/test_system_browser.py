@@ -19,6 +19,7 @@ def write(tmp_path, monkeypatch):
         (tmp_path / path).parent.mkdir(parents=True)
         with closing(sqlite3.connect(tmp_path / path)) as database, database:
             database.execute("CREATE TABLE meta (key, value)")
+            database.execute("INSERT INTO meta VALUES ('version', 24)")
             database.execute(f"CREATE TABLE {table} ({', '.join(row)})")
             database.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", list(row.values()))
 

@@ -203,3 +203,39 @@ def test_a_formula_keeps_its_figures_and_closes_its_groups(mathml):
     tex = join(html.read(f"<math>{mathml}</math>", "https://a.test/").parts)
     assert sorted(filter(str.isdigit, tex)) == sorted(filter(str.isdigit, mathml))
     assert tex.count("{") == tex.count("}")
+
+
+STORY = "".join(
+    f"<p>On day {n} the ferry left the north pier late, and the crew logged the cause in the book.</p>"
+    for n in range(12)
+)
+REMARKS = "".join(
+    f"<div class=comment><b>Reader {n}</b><p>{'I took that ferry for years, and it was never once on time. ' * 6}</p></div>"
+    for n in range(30)
+)
+
+
+def main_part(source, url="https://a.test/ferry"):
+    return join([part for part in html.read(source, url).parts if part.main])
+
+
+def test_comments_go_from_an_article_however_many_and_stay_in_a_thread():
+    article = main_part(
+        f"<article><h1>The ferry</h1><div>{STORY}</div></article><section>{REMARKS}</section>"
+    )
+    assert "On day 11" in article
+    assert "never once" not in article
+    thread = main_part(f"<h1>The ferry</h1><div>{REMARKS}</div>", "https://a.test/forum/thread/1")
+    assert thread.count("never once") == 180
+
+
+def test_a_gallery_goes_and_a_list_within_the_article_stays():
+    slides = "".join(
+        f"<li>{'The harbour at dawn, seen from the old lighthouse on the point. ' * 4}" for _ in range(40)
+    )
+    text = main_part(
+        f"<meta property=og:type content=article><article><h1>The ferry</h1><div>{STORY}<ul><li>Rope<li>Oar</ul>"
+        f"<div class=gallery><ul>{slides}</ul></div>{STORY}</div></article>"
+    )
+    assert "- Rope\n- Oar" in text
+    assert "lighthouse" not in text

@@ -33,6 +33,7 @@ export class Folds {
   /** Whether a reader could open this hidden element. @param {any} el @param {CSSStyleDeclaration} style */
   opens(el, style) {
     if (el.matches(POPUPS) || style.position === 'fixed') return false;
+    if (el.getAttribute('hidden') === 'until-found') return true;
     const control = this.controlOf(el);
     if (el.role === 'tabpanel' || control?.role === 'tab') {
       if (!control) this.pairByOrder(el);
@@ -113,7 +114,8 @@ function followsItsHeader(el) {
   const header = el.previousElementSibling;
   if (!header || squeeze(header.textContent).length > 300 || isHidden(header) || header.matches(OPENS_POPUP) || header.querySelector(OPENS_POPUP)) return false;
   const within = (/** @type {string} */ selector) => header.matches(selector) || Boolean(header.querySelector(selector));
-  if (within('[aria-controls]')) return false; // It names another element.
+  const named = [header, ...header.querySelectorAll('[aria-controls]')].map((one) => one.getAttribute('aria-controls')).find(Boolean);
+  if (named) return el.contains(el.getRootNode().getElementById(named));
   if (within('[aria-expanded=false]') || /radio|checkbox/.test(header.control?.type)) return true;
   if (!(isPressable(header) || within('button,[role=button],[onclick]')) || header.matches('a[href]:not([href^="#"])')) return false;
   if (within(`dt,${HEADINGS}`)) return true;

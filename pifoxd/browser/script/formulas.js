@@ -28,9 +28,10 @@ function rebuilt(el) {
   const code = el.dataset?.c ?? /\bmjx-c([\dA-F]+)\b/.exec(el.getAttribute('class') ?? '')?.[1];
   if (code) return safe(String.fromCodePoint(Number.parseInt(code, 16)).normalize('NFKC'));
   if (el.localName === 'mjx-surd') return '';
-  const name = el.dataset?.mmlNode ?? el.localName.replace('mjx-', '');
+  const own = el.dataset?.mmlNode ?? el.localName.replace('mjx-', '');
+  const name = el.getAttribute('limits') === 'false' ? own.replace('under', 'sub').replace('over', 'sup') : own;
   if (!el.firstElementChild) return STRUCTURES.test(name) ? `<${name}>${safe(el.textContent)}</${name}>` : safe(el.textContent);
-  const parts = argumentsIn(el);
+  const parts = argumentsIn(el).flatMap((part) => (name === 'munderover' && part.matches('mjx-box > mjx-munder') ? argumentsIn(part) : [part]));
   const isSvg = Boolean(el.ownerSVGElement);
   if (isSvg && /^m(sqrt|root)$/.test(name)) parts.pop(); // the radical sign
   // In the order of drawing, an upper script comes before a lower one, and a root's index before its base.

@@ -70,7 +70,7 @@ export function run(limit) {
       opened ||= !visible;
       visible = true;
       if (display === 'none') display = /^(span|a|b|i|em|strong)$/.test(tag) ? 'inline' : 'block';
-      if (!el.textContent.trim() && !el.querySelector('img')) return el.role === 'region' && put(`<p>${NOT_LOADED}</p>`);
+      if (!el.textContent.trim() && !el.shadowRoot && !el.querySelector('img,slot')) return el.role === 'region' && put(`<p>${NOT_LOADED}</p>`);
     } else if (isOut) return;
     if (tag === 'mjx-container') return visible && put(drawnFormula(el));
     if (tag !== 'img' && el.role === 'img' && (SKIPPED.test(tag) || !el.textContent.trim()) && !el.querySelector('img')) {
