@@ -12,9 +12,10 @@ from pifoxd.markdown.blocks import Block
 from pifoxd.markdown.layout import Layout
 
 SURE = 2.6  # A score past which the remaining trees are not worth their time.
-NEWS_CUT = 1.3  # A news page has more around its text that reads like it.
+NEWS_CUT = 1.2  # A news page has more around its text that reads like it.
 MIDST = 0.6  # The share of a box that is kept, past which the rest of it is too.
 AGREES = 0.6
+OVERRULES_NAME = 0.7  # On a news page, a box that calls itself furniture stays only with this chance.
 SMALL_PAGE = 400
 BRIEF_PAGE = 1000  # Characters. There is little to save on it, and too little for the model to go by.
 _CHROME = {"nav", "footer"}
@@ -57,13 +58,20 @@ def _boxes(page: Layout, chances: list[float], *, is_news: bool) -> set[int]:
     threshold = min(_threshold(page, chances) * (NEWS_CUT if is_news else 1), max(chances))
     passed = [chance >= threshold for chance in chances]
     kept = page.totals([unit.chars * on for unit, on in zip(page.units, passed, strict=True)])
-    keep = {unit.box for unit in compress(page.units, passed)}
-    return keep | _within(page, passed, kept, is_news=is_news) | _rest_of_manual(page, kept)
-
-
-def _within(page: Layout, passed: list[bool], kept: list[float], *, is_news: bool) -> set[int]:
-    """What stands in the midst of kept text stays too, however short, unless it is furniture."""
     is_furniture = furniture.marks(page, kept, with_captions=is_news)
+    surest = min(OVERRULES_NAME, max(chances)) if is_news else 0
+    passed = [
+        on and (chance >= surest or not is_furniture[unit.box] or unit.blocks[0].level == 1)
+        for unit, on, chance in zip(page.units, passed, chances, strict=True)
+    ]
+    keep = {unit.box for unit in compress(page.units, passed)}
+    return keep | _within(page, passed, kept, is_furniture, is_news=is_news) | _rest_of_manual(page, kept)
+
+
+def _within(
+    page: Layout, passed: list[bool], kept: list[float], is_furniture: list[bool], *, is_news: bool
+) -> set[int]:
+    """What stands in the midst of kept text stays too, however short, unless it is furniture."""
     loose = page.totals([unit.chars * (not is_furniture[unit.box]) for unit in page.units])
     place_of = {block: place for place, block in enumerate(page.blocks)}
     ends = [

@@ -215,17 +215,17 @@ REMARKS = "".join(
 )
 
 
-def main_part(source, url="https://a.test/ferry"):
+def chosen_at(source, url="https://a.test/ferry"):
     return join([part for part in html.read(source, url).parts if part.main])
 
 
 def test_comments_go_from_an_article_however_many_and_stay_in_a_thread():
-    article = main_part(
+    article = chosen_at(
         f"<article><h1>The ferry</h1><div>{STORY}</div></article><section>{REMARKS}</section>"
     )
     assert "On day 11" in article
     assert "never once" not in article
-    thread = main_part(f"<h1>The ferry</h1><div>{REMARKS}</div>", "https://a.test/forum/thread/1")
+    thread = chosen_at(f"<h1>The ferry</h1><div>{REMARKS}</div>", "https://a.test/forum/thread/1")
     assert thread.count("never once") == 180
 
 
@@ -233,7 +233,7 @@ def test_a_gallery_goes_and_a_list_within_the_article_stays():
     slides = "".join(
         f"<li>{'The harbour at dawn, seen from the old lighthouse on the point. ' * 4}" for _ in range(40)
     )
-    text = main_part(
+    text = chosen_at(
         f"<meta property=og:type content=article><article><h1>The ferry</h1><div>{STORY}<ul><li>Rope<li>Oar</ul>"
         f"<div class=gallery><ul>{slides}</ul></div>{STORY}</div></article>"
     )
