@@ -23,6 +23,11 @@ class Result:
         self.raw = raw
         self.text: str = "\n".join(part["text"] for part in raw["content"] if part["type"] == "text")
         self.data: Json = raw.get("structuredContent") or {}
+        if path := self.data.get("dataPath"):  # It was too large for a message.
+            import json
+
+            with open(path, "rb") as file:
+                self.data = json.load(file)
 
     @property
     def images(self) -> list[bytes]:

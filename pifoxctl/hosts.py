@@ -1,13 +1,14 @@
-"""The files that put PiFox into pi and systemd: where they go, and what they say."""
+"""The files that put PiFox into pi, other agents and systemd: where they go, and what they say."""
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from pifoxctl import pi, settings
+from pifoxctl import pi, settings, skill
 from pifoxctl.errors import PifoxError
 
 MARK = "Written by `pifoxctl install`, which replaces it; `pifoxctl uninstall` removes it."
@@ -42,6 +43,13 @@ def pi_files() -> dict[Path, str]:
     # Declared as a module, it loads as it is; otherwise pi would start a compiler for it.
     manifest = json.dumps({"description": MARK, "type": "module"})
     return {folder / "index.js": loader, folder / "package.json": manifest + "\n"}
+
+
+def skill_files() -> dict[Path, str]:
+    """Codex, pi and others read the first folder, and Claude Code the second."""
+    folders = Path("~/.agents"), Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+    command = "pifoxctl" if shutil.which("pifoxctl") else f"{shlex.quote(sys.executable)} -P -m pifoxctl"
+    return {folder.expanduser() / "skills/pifox/SKILL.md": skill.text(command, MARK) for folder in folders}
 
 
 def unit_folder() -> Path:

@@ -6,7 +6,7 @@ import sys
 from pifoxctl import __version__, terminal
 from pifoxctl.arguments import UsageError
 from pifoxctl.errors import PifoxError
-from pifoxctl.forms import FORMS
+from pifoxctl.forms import BROWSING, DEBUGGING, FORMS
 
 # Each is `pifoxctl.commands.NAME.run(argv)`, imported only when it is asked for.
 COMMANDS = {
@@ -35,8 +35,9 @@ COMMANDS = {
         "setup": "Install Node, camofox and the browser ahead of first use",
         "doctor": "Check each layer, and say how to mend what fails",
         "demo": "Watch three sessions share one browser",
-        "install": "Install the pi extension or the systemd units",
+        "install": "Install the pi extension, the Agent Skill or the systemd units",
         "uninstall": "Undo `install`, and keep profiles",
+        "completion": "Print the completion script for bash, zsh or fish",
         "mcp": "Serve MCP on standard input and output",
     },
 }
@@ -90,13 +91,16 @@ def _run(argv: list[str]) -> int:
 
 
 def _groups() -> dict[str, dict[str, str]]:
-    return {"Browse": {name: form.summary for name, form in FORMS.items()}, **COMMANDS}
+    forms = {"Browse": BROWSING, "Debug": DEBUGGING}
+    return {
+        title: {name: form.summary for name, form in group.items()} for title, group in forms.items()
+    } | COMMANDS
 
 
 def _help() -> str:
     lines = ["PiFox, the browser that coding agents share.", "", "usage: pifoxctl COMMAND [--help]"]
     for title, group in _groups().items():
-        lines += ["", f"{title}:", *(f"  {name:<12}{summary}" for name, summary in group.items())]
+        lines += ["", f"{title}:", *(f"  {name:<14}{summary}" for name, summary in group.items())]
     codes = (
         "Exit codes: 0 done, 1 failed, 2 wrong arguments, 3 daemon or browser unavailable, 130 interrupted."
     )

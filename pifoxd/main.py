@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from pifoxd.common import client_settings, config, systemd
 from pifoxd.common.protocol import VERSION
-from pifoxd.rpc import claim
+from pifoxd.rpc import claim, refusing
 
 BAD_START = 2
 LOCK_HELD = 3
@@ -29,6 +29,8 @@ def main() -> int:
     inherited = dict(os.environ)
     try:
         manager = systemd.Manager(on_demand=on_demand)
+        if manager.listener and not refusing.until_config_is_good(manager, manager.listener):
+            return 0
         config.load()  # The starter hears of its own mistakes too.
         if not manager.listener:  # A systemd unit's variables are for all clients.
             client_settings.forget_starter()

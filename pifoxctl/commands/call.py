@@ -32,7 +32,7 @@ def run_form(name: str, argv: list[str]) -> int:
     usage = f"{name} {form.usage} {SHARED}"
     notes = [note for word, note in NOTES.items() if word in usage]
     given = parse(argv, usage, "\n".join([f"{form.summary}. This calls {form.tool}.", "", *notes]))
-    arguments = {"tabId": given.get("tab"), **form.build(given)}
+    arguments = {"tabId": given.get("tab"), "view": given.get("view"), **form.build(given)}
     return _call(form.tool, {key: value for key, value in arguments.items() if value is not None}, given)
 
 

@@ -1,4 +1,6 @@
-"""`install pi` adds PiFox's tools to pi. `install systemd` lets systemd start the daemon on demand."""
+"""`install pi` adds PiFox's tools to pi. `install skill` teaches agents that only have a shell these commands.
+`install systemd` lets systemd start the daemon on demand.
+"""
 
 import os
 from pathlib import Path
@@ -10,8 +12,11 @@ from pifoxctl.halt import halt
 
 
 def run(argv: list[str]) -> int:
-    given = parse(argv, "install pi|systemd", __doc__)
-    if choice(given["pi|systemd"], "pi", "systemd") == "pi":
+    given = parse(argv, "install pi|skill|systemd", __doc__)
+    what = choice(given["pi|skill|systemd"], "pi", "skill", "systemd")
+    if what == "skill":
+        _write(hosts.skill_files())
+    elif what == "pi":
         _write(hosts.pi_files())
         terminal.say("Start pi, or run /reload in it.")
     else:

@@ -1,12 +1,14 @@
 """Serve MCP on standard input and output, for Claude Code, Codex, Cursor and other hosts.
 
-The tabs close when the host leaves, unless --session names a session to keep them in.
+The tabs close when the host leaves, unless --session names a session to keep them in. --tools lists further groups
+of tools, such as console,network, or all. --structured adds structuredContent to results, for programs.
 """
 
 import json
 import os
 import sys
 import threading
+from contextlib import suppress
 
 from pifoxctl import __version__, settings, terminal
 from pifoxctl.arguments import parse
@@ -24,8 +26,11 @@ LISTEN = "subscriptions/listen"
 
 
 def run(argv: list[str]) -> int:
-    given = parse(argv, "mcp [--session=NAME] [--profile=NAME]", __doc__)
-    bridge = Bridge(identity(given.get("session"), given.get("profile"), None, "mcp", os.environ))
+    given = parse(argv, "mcp [--session=NAME] [--profile=NAME] [--tools=GROUPS] [--structured]", __doc__)
+    host = {"tools": given.get("tools", "").replace(",", " ").split(), "structured": "structured" in given}
+    bridge = Bridge(
+        identity(given.get("session"), given.get("profile"), None, "mcp", os.environ) | {"host": host}
+    )
     while line := sys.stdin.buffer.readline(CHUNK):
         if line.strip():
             bridge.forward(line if line.endswith(b"\n") or len(line) == CHUNK else line + b"\n")
@@ -57,6 +62,7 @@ class Bridge:
                 ):
                     self._waiting.pop(repr(message["params"].get("requestId")), None)
                 elif "method" in message and "id" in message:
+                    self._note_name(message)
                     self._waiting[repr(message["id"])] = message
             if failure:
                 self._fail_waiting(failure)
@@ -68,6 +74,12 @@ class Bridge:
         """Let quick answers out, so that `echo REQUEST | pifoxctl mcp` prints one."""
         with self._state:
             self._state.wait_for(lambda: all(m["method"] == LISTEN for m in self._waiting.values()), GRACE)
+
+    def _note_name(self, request: Json) -> None:
+        """A host names itself once, and the next daemon must know it too."""
+        if request["method"] == "initialize":
+            with suppress(KeyError, TypeError):
+                self._params["host"]["name"] = str(request["params"]["clientInfo"]["name"])[:100]
 
     def _connect(self) -> Connection:
         path = settings.socket_path(os.environ)

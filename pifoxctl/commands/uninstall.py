@@ -1,21 +1,25 @@
-"""Remove the pi extension, the systemd units, or with no argument both. Profiles and settings stay."""
+"""Remove the pi extension, the skill, the systemd units, or with no argument all. Profiles and settings stay."""
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from pifoxctl import hosts, settings, terminal
 from pifoxctl.arguments import choice, parse
 
+_ALL = ("pi", "skill", "systemd")
+
 
 def run(argv: list[str]) -> int:
-    given = parse(argv, "uninstall [pi|systemd]", __doc__)
-    wanted = [choice(given["pi|systemd"], "pi", "systemd")] if given else ["pi", "systemd"]
+    given = parse(argv, "uninstall [pi|skill|systemd]", __doc__)
+    wanted = [choice(given["pi|skill|systemd"], *_ALL)] if given else _ALL
     removed = []
-    if "pi" in wanted:
-        removed += _remove(hosts.pi_files())
-        if removed and not any(removed[0].parent.iterdir()):
-            removed[0].parent.rmdir()
+    for name, files in ("pi", hosts.pi_files), ("skill", hosts.skill_files):
+        for path in _remove(files()) if name in wanted else ():
+            removed.append(path)
+            with suppress(OSError):  # It holds something else.
+                path.parent.rmdir()
     units = [hosts.unit_folder() / name for name in hosts.UNITS]
     if "systemd" in wanted and any(map(hosts.is_ours, units)):
         managed = hosts.has_user_manager()

@@ -18,6 +18,7 @@ const NAMESPACE = { name: "pifox", description: "A shared browser: tabs, pages, 
 // A code-mode script gets only the structured result, so the text and the images go there too.
 const EXTRA_OUTPUT = {
   text: { type: "string" },
+  dataPath: { type: "string", description: "A JSON file with all of a result over 1 MB" },
   imageBlocks: { type: "array", items: { type: "object" }, description: "Show one with image(block)" },
 };
 

@@ -15,6 +15,7 @@ OWN = (
     "user_id", "session", "secrets", "upload_folders", "search_provider", "kagi_token", "searxng_url",
     "openai_key", "openai_model", "openai_url", "kagi_url", "duckduckgo_url", "kagi_api_key", "chatgpt_url", "pi",
 )  # fmt: skip
+ROOM = 50_000  # pi's own limit
 _FINDS_THE_DAEMON = ("home", "socket")
 _FOR_CAMOFOX = ("CAMOFOX_LOCALE", "CAMOFOX_TIMEZONE")
 
@@ -22,6 +23,8 @@ _FOR_CAMOFOX = ("CAMOFOX_LOCALE", "CAMOFOX_TIMEZONE")
 class ClientSettings:
     def __init__(self, variables: Mapping[str, str], cwd: Path | None) -> None:
         self.cwd = cwd
+        self.room = ROOM  # bytes of text in a result
+        self.has_fixed_tools = False  # It reaches further tools by way of `pifox_call`.
         try:
             given = config.from_environment(variables, cwd or Path("/"))
         except config.ConfigError as error:

@@ -9,6 +9,7 @@ class View(msgspec.Struct, frozen=True):
     fragment: str = ""
     full: bool = False
     outline: bool = False
+    room: int = 50_000  # bytes, for the whole result
 
 
 class Excerpt(msgspec.Struct):

@@ -11,9 +11,8 @@ from pifoxd.markdown import sections
 from pifoxd.markdown.document import Document, Part, join
 from pifoxd.markdown.excerpt import Excerpt, View
 
-# pi cuts a result at 50 KB or 2,000 lines. This leaves room for the lines around the text.
-MAX_BYTES = 48_000
-MAX_LINES = 1950
+AROUND = 2000  # Bytes that are left for the lines around the text.
+MAX_LINES = 1950  # pi cuts a result at 2,000.
 MAX_PICTURES = 4
 _NAMED = 12
 _PIECE = 2000
@@ -45,7 +44,7 @@ def excerpt(document: Document, view: View) -> Excerpt:
         raise ToolError(
             "invalid_arguments", f"The text has only {len(text)} characters; use a smaller offset."
         )
-    shown, end = _cut(parts, text, start, verbatim=document.verbatim)
+    shown, end = _cut(parts, text, start, view.room - AROUND, verbatim=document.verbatim)
     starts = _starts(parts) if document.pdf else []
     scans = [place for place, at in enumerate(starts) if start <= at < end and parts[place].picture]
     if len(scans) > MAX_PICTURES:
@@ -144,9 +143,9 @@ def _outline(parts: list[Part], *, with_offsets: bool) -> list[Part]:
     return lines
 
 
-def _cut(parts: list[Part], text: str, start: int, *, verbatim: bool) -> tuple[str, int]:
+def _cut(parts: list[Part], text: str, start: int, room: int, *, verbatim: bool) -> tuple[str, int]:
     """As much from `start` as fits, and where the rest begins. Only a very large block is cut inside."""
-    fits = text[start : start + MAX_BYTES].encode()[:MAX_BYTES].decode(errors="ignore")
+    fits = text[start : start + room].encode()[:room].decode(errors="ignore")
     end = resume = start + len("\n".join(fits.split("\n")[:MAX_LINES]))
     spans = list(zip(_starts(parts), parts, strict=False))
     if end < len(text):

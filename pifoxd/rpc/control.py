@@ -11,13 +11,24 @@ from pifoxd import tools
 from pifoxd.common import files
 from pifoxd.common.client_settings import ClientSettings
 from pifoxd.common.config import Name
+from pifoxd.common.errors import ToolError
 from pifoxd.common.protocol import LIMITS, PROTOCOL, VERSION
 from pifoxd.policy import limits
+from pifoxd.rpc.mcp import note_host
 from pifoxd.rpc.peer import Peer
 from pifoxd.rpc.progress import WithMeta, reporter
 from pifoxd.rpc.router import NoParams, method
 from pifoxd.sessions.grants import Grants
 from pifoxd.tools.call import Services
+from pifoxd.tools.registry import GROUPS
+
+
+class Host(msgspec.Struct):
+    """What the bridge says for the MCP host behind it."""
+
+    tools: list[str] = []
+    structured: bool = False
+    name: str = ""
 
 
 class Attach(msgspec.Struct):
@@ -29,10 +40,18 @@ class Attach(msgspec.Struct):
     previous: Name | None = None
     limits: dict[str, str] = {}
     settings: dict[str, str] = {}
+    host: Host | None = None
 
     def __post_init__(self) -> None:
         if not self.limits.keys() <= set(LIMITS):
             raise ValueError(f"`limits` may hold only {', '.join(LIMITS)}")
+
+
+def _groups(names: list[str]) -> frozenset[str]:
+    if unknown := next((name for name in names if name not in (*GROUPS, "all")), None):
+        message = f"There is no group of tools {unknown[:60]!r}; use all, or some of {', '.join(GROUPS)}."
+        raise ToolError("invalid_arguments", message)
+    return frozenset(GROUPS if "all" in names else names)
 
 
 class Lifecycle(Protocol):
@@ -54,10 +73,14 @@ class ControlMethods:
         await self._lifecycle.make_way_for(params.version)
         limits.require_enforced(self._config.settings, params.limits)
         peer.settings = ClientSettings(params.settings, Path(params.cwd) if params.cwd else peer.settings.cwd)
+        if params.host:
+            peer.groups, peer.is_structured = _groups(params.host.tools), params.host.structured
         session = peer.join(params.session, params.profile)
         if params.previous:
             self._grants.inherit(session.name, params.previous)
         session.client = params.client or session.client
+        if params.host:
+            note_host(peer, {"name": params.host.name or session.client})
         return {
             "session": session.name,
             "profile": session.profile,
@@ -67,7 +90,6 @@ class ControlMethods:
 
     @method("pifox/release")
     async def release(self, peer: Peer, params: NoParams) -> object:
-        peer.session.extra_tools.clear()  # which would keep the session in memory
         self._sessions.release(peer.session)
         return {}
 

@@ -1,5 +1,6 @@
 """MCP's methods. `stateless` adds the revision that has no handshake."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -7,18 +8,21 @@ import trio
 
 from pifoxd import tools
 from pifoxd.common.config import suggest
+from pifoxd.common.errors import ToolError
 from pifoxd.common.protocol import VERSION
 from pifoxd.rpc.messages import INVALID_PARAMS, RpcError
 from pifoxd.rpc.peer import Peer
 from pifoxd.rpc.progress import SteadyProgress, WithMeta, reporter
 from pifoxd.rpc.router import NoParams, method
-from pifoxd.tools import running
+from pifoxd.tools import relay, running
 from pifoxd.tools.call import Services
-from pifoxd.tools.registry import TOOLS
+from pifoxd.tools.registry import DEFAULT, TOOLS
 
 REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 SERVER = {"name": "pifox", "version": VERSION}
-CAPABILITIES = {"tools": {"listChanged": True}}
+CAPABILITIES = {"tools": {"listChanged": False}}
+# Bytes of a result that hosts keep. Codex cuts at 10,000 tokens of four bytes, and pi's MCP client at about 20 kB.
+HOST_ROOM, PI_ROOM = 36_000, 19_000
 
 
 class Initialize(WithMeta):
@@ -35,10 +39,12 @@ class Cancelled(WithMeta):
     request_id: str | int | float | None = None
 
 
-def note_host(peer: Peer, client: object, *, stateless: bool) -> None:
-    peer.is_host, peer.stateless = True, stateless
+def note_host(peer: Peer, client: object) -> None:
+    peer.is_host = peer.settings.has_fixed_tools = True
     if isinstance(client, dict):
         peer.session.client = str(client.get("name", "mcp"))[:100]
+    if not peer.is_structured:
+        peer.settings.room = PI_ROOM if re.match(r"pi\b", peer.session.client) else HOST_ROOM
 
 
 class McpMethods:
@@ -47,7 +53,7 @@ class McpMethods:
 
     @method("initialize")
     async def initialize(self, peer: Peer, params: Initialize) -> object:
-        note_host(peer, params.client_info, stateless=False)
+        note_host(peer, params.client_info)
         return {
             "protocolVersion": params.protocol_version
             if params.protocol_version in REVISIONS
@@ -67,19 +73,25 @@ class McpMethods:
 
     @method("tools/list")
     async def list_tools(self, peer: Peer, params: NoParams) -> object:
-        catalog = tools.catalog()
-        listed = {*catalog["default"], *peer.session.extra_tools}
+        left_out = {"group"} if peer.is_structured else {"group", "outputSchema"}
+        listed = [one for one in tools.catalog()["tools"] if one["group"] in (DEFAULT, *peer.groups)]
         return {
             "tools": [
-                {k: v for k, v in one.items() if k != "group"}
-                for one in catalog["tools"]
-                if one["name"] in listed
+                {k: v for k, v in one.items() if k not in left_out} for one in [*listed, relay.DESCRIPTION]
             ]
         }
 
     @method("tools/call")
     async def call_tool(self, peer: Peer, params: CallTool) -> object:
-        tool = TOOLS.get(params.name)
+        tool, arguments = TOOLS.get(params.name), params.arguments or {}
+        if params.name == relay.NAME:
+            try:
+                tool, arguments = relay.unwrap(arguments)
+            except ToolError as error:
+                return {
+                    "content": [{"type": "text", "text": f"{error.code}: {error.message}"}],
+                    "isError": True,
+                }
         if not tool:
             name = params.name[:100]
             raise RpcError(INVALID_PARAMS, f"Unknown tool {name!r}.{suggest(name, TOOLS)}")
@@ -88,10 +100,14 @@ class McpMethods:
             if "progressToken" in params.meta:
                 nursery.start_soon(progress.fill_silences)
             result = await running.run(
-                self._services, peer.session, tool, params.arguments or {}, peer.settings, progress.report
+                self._services, peer.session, tool, arguments, peer.settings, progress.report
             )
             nursery.cancel_scope.cancel()
-        if peer.is_host:
-            # Some hosts show the model `structuredContent` in place of `content`.
+        if not peer.is_structured:
+            # Hosts would show the model this in place of `content`, and drop the images.
+            data = result.pop("structuredContent")
+            if result.get("isError"):
+                result["content"][0]["text"] = f"{data['error']['code']}: {result['content'][0]['text']}"
+        elif peer.is_host:
             result["structuredContent"].setdefault("text", result["content"][0]["text"])
         return result

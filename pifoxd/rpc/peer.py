@@ -11,9 +11,10 @@ class Peer:
         self._sessions = sessions
         self.connection = connection
         self.settings = ClientSettings({}, None)
-        self.is_host = False  # an MCP host, as opposed to a program of ours
-        self.stateless = False  # such a host hears only what it has subscribed to
-        self.subscriptions: list[object] = []  # for each, the params that mark its notifications
+        self.is_host = False  # It speaks MCP, as opposed to a program of ours.
+        self.is_structured = True  # Its results have `structuredContent`.
+        self.groups: frozenset[str] = frozenset()  # of the further tools that it is listed
+        self.subscriptions = 0
         self._session: Session | None = None
 
     @property
@@ -28,15 +29,11 @@ class Peer:
         if session is not known:
             self.leave()
             self._session = session
-            session.connections.add(self._tools_changed)
+            session.connections += 1
         return session
 
     def leave(self) -> None:
         if session := self._session:
             self._session = None
-            session.connections.remove(self._tools_changed)
+            session.connections -= 1
             self._sessions.disconnected(session)
-
-    def _tools_changed(self) -> None:
-        for params in filter(None, self.subscriptions) if self.stateless else [None]:
-            self.connection.notify("notifications/tools/list_changed", params)

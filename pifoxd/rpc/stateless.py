@@ -17,7 +17,7 @@ REVISION = "2026-07-28"
 UNSUPPORTED_REVISION = -32022
 MAX_SUBSCRIPTIONS = 16
 KEY = "io.modelcontextprotocol/"
-# `pifox_tools` changes the list, and for one session only.
+# An upgrade of the daemon may change the list.
 _UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
 
 
@@ -30,7 +30,7 @@ async def handle(router: Router, peer: Peer, request: Request) -> Any:
     if (asked := meta[f"{KEY}protocolVersion"]) != REVISION:
         versions = {"requested": str(asked)[:100], "supported": [REVISION, *mcp.REVISIONS]}
         raise RpcError(UNSUPPORTED_REVISION, "Unsupported protocol version", versions)
-    mcp.note_host(peer, meta.get(f"{KEY}clientInfo"), stateless=True)
+    mcp.note_host(peer, meta.get(f"{KEY}clientInfo"))
     if request.method == "subscriptions/listen":
         await _listen(peer, request, params.get("notifications"))
     result = await router.handle(peer, request)
@@ -39,20 +39,18 @@ async def handle(router: Router, peer: Peer, request: Request) -> Any:
 
 
 async def _listen(peer: Peer, request: Request, wanted: object) -> None:
-    """Lasts until the client cancels it."""
+    """Lasts until the client cancels it. Nothing that could be subscribed to ever changes."""
     if not isinstance(wanted, dict) or request.id is None:
         raise RpcError(INVALID_PARAMS, "A subscription needs an `id`, and `notifications` as an object.")
-    if len(peer.subscriptions) >= MAX_SUBSCRIPTIONS:
+    if peer.subscriptions >= MAX_SUBSCRIPTIONS:
         raise RpcError(INVALID_PARAMS, f"Too many subscriptions: at most {MAX_SUBSCRIPTIONS}.")
-    granted = {"toolsListChanged": True} if wanted.get("toolsListChanged") is True else {}
     tag = {"_meta": {f"{KEY}subscriptionId": request.id}}
-    peer.connection.notify("notifications/subscriptions/acknowledged", {**tag, "notifications": granted})
-    entry = tag if granted else None
-    peer.subscriptions.append(entry)
+    peer.connection.notify("notifications/subscriptions/acknowledged", {**tag, "notifications": {}})
+    peer.subscriptions += 1
     try:
         await trio.sleep_forever()
     finally:
-        peer.subscriptions.remove(entry)
+        peer.subscriptions -= 1
 
 
 class DiscoveryMethods:

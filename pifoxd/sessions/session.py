@@ -1,12 +1,10 @@
 """One session: its profile, its tabs, and when it last did something."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import structlog
 import trio
 
-from pifoxd.common.listeners import Listeners
 from pifoxd.policy.passwords import Passwords
 from pifoxd.profiles import folders
 from pifoxd.sessions import store
@@ -26,8 +24,7 @@ class Session:
         self.passwords = Passwords(saved.passwords)
         self._numbering = Numbering(max([saved.next_ref, *(tab.first_ref for tab in saved.tabs)]))
         self.tabs = Tabs(Shared(home, self._numbering, self.passwords), saved.tabs)
-        self.extra_tools: set[str] = set()
-        self.connections = Listeners[[]]()  # Each hears when `extra_tools` grows.
+        self.connections = 0
         self.calls: set[trio.CancelScope] = set()
         self.turns = trio.Semaphore(RUNNING_CALLS)
         self.active_at = trio.current_time()
@@ -47,11 +44,6 @@ class Session:
         for tab in self.tabs:
             tab.comeback.saved = comeback.signed_out(tab.comeback.saved)
         self.save()
-
-    def switch_on(self, tools: Iterable[str]) -> None:
-        if new := set(tools) - self.extra_tools:
-            self.extra_tools |= new
-            self.connections.tell()
 
     def cancel_calls(self) -> None:
         for call in self.calls:

@@ -55,7 +55,7 @@ class Sessions:
         return self._grants.refusal(self._config.settings, session.name, session.profile)
 
     def disconnected(self, session: Session) -> None:
-        is_kept = session.named and (session.present or session.extra_tools)
+        is_kept = session.named and session.present
         if not session.connections and not is_kept:
             self.release(session)
 

@@ -75,16 +75,19 @@ async def shutdown(call: Call, args: Args) -> Reply[ShutDown]:
 
 @tool("pifox_tools", "local", page_text="none")
 async def find_tools(call: Call, args: FindTools) -> Reply[SwitchedOn]:
-    """Find further browser tools and switch them on: console and network, downloads, links and images, data
-    extraction, viewport, traces, YouTube transcripts. With no arguments, lists the groups."""
+    """Find further browser tools: console, network, mocks, emulation, inspect, accessibility, PDF, downloads,
+    links, extraction, traces, YouTube. With no arguments, lists the groups."""
     groups = "\n".join(f"{name}: {purpose}" for name, purpose in GROUPS.items())
     if args.group and args.group not in GROUPS:
         raise ToolError("invalid_arguments", f"`group` must be one of {', '.join(GROUPS)}.")
     words = [word.removesuffix("s") for word in args.query.lower().split() if len(word) > 2]
     scores = {one: _score(one, args.group, words) for one in TOOLS.values() if not one.listed}
     found = [one for one, score in scores.items() if score and score * 2 >= max(scores.values())]
-    call.session.switch_on(one.name for one in found)
-    if found:
+    if found and call.client.has_fixed_tools:
+        text = "Run these with pifox_call:\n" + "\n".join(
+            f"{one.signature}: {one.description}" for one in found
+        )
+    elif found:
         text = "Switched on:\n" + "\n".join(f"{one.name}: {one.description}" for one in found)
     else:
         text = f"No tool matches. The groups are:\n{groups}" if args.query else f"The groups are:\n{groups}"

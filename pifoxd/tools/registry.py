@@ -11,7 +11,7 @@ import msgspec
 
 from pifoxd.common.config import suggest
 from pifoxd.common.errors import ToolError
-from pifoxd.tools.schema import flat
+from pifoxd.tools.schema import flat, outline
 
 DEFAULT = "default"
 # `local` never needs the browser, and is not activity. `read` is safe to repeat. `move` changes what the
@@ -61,6 +61,10 @@ class Tool:
     @property
     def description(self) -> str:
         return " ".join((self.handler.__doc__ or "").split())
+
+    @property
+    def signature(self) -> str:
+        return f"{self.name} {outline(flat(self.args))}"
 
     @functools.cached_property
     def _schemas(self) -> dict[str, dict[str, Any]]:

@@ -18,7 +18,7 @@ from pifoxd.tools.call import Call
 from pifoxd.tools.registry import Reply, Tool
 
 log = structlog.get_logger()
-MAX_BYTES = 50_000
+MAX_DATA = 1 << 20  # bytes of JSON
 MAX_LINES = 2000
 _MASKED = re.compile(f"(?<!{MASK[0]}){MASK}(?!{MASK[0]})")
 # What stands under these keys is ours, and a password that happens to be part of it is no leak.
@@ -75,7 +75,8 @@ def finish(call: Call, result: Result, warnings: list[str]) -> None:
         )
     if (call.session.passwords.traces or call.settings.secrets) and _MASKED.search(result.text):
         result.text = f"{MASK} stands for a password or the like.\n{result.text}"
-    result.text = _bounded(result.text, call.settings.home)
+    result.text = _bounded(result.text, call.settings.home, call.client.room)
+    result.data = _bounded_data(result.data, call.settings.home)
 
 
 def as_error(failure: Exception) -> ToolError:
@@ -100,16 +101,29 @@ def _hide_passwords(call: Call, tool: Tool, text: str) -> str:
     return call.masker(text).hide(text) if tool.page_text == "prose" else text
 
 
-def _bounded(text: str, home: Path) -> str:
+def _bounded_data(data: dict[str, Any], home: Path) -> dict[str, Any]:
+    """Past the limit, the large members are only in the file that `dataPath` names."""
+    whole = msgspec.json.encode(data)
+    if len(whole) <= MAX_DATA:
+        return data
+    share = MAX_DATA // (len(data) + 1)
+    small = {key: value for key, value in data.items() if len(msgspec.json.encode(value)) < share}
+    try:
+        return small | {"dataPath": str(files.save(home, "result.json", whole))}
+    except OSError as error:
+        return small | {"dataError": f"The rest could not be saved: {error.strerror}."}
+
+
+def _bounded(text: str, home: Path, room: int) -> str:
     data = text.encode()
-    if len(data) <= MAX_BYTES and data.count(b"\n") < MAX_LINES:
+    if len(data) <= room and data.count(b"\n") < MAX_LINES:
         return text
     try:
         rest = f"all of it is in {files.save(home, 'result.txt', data)}"
     except OSError as error:
         rest = f"the rest could not be saved: {error.strerror}"
     note = f"\nCut, as it has {len(data)} bytes; {rest}"
-    lines = data[: MAX_BYTES - len(note.encode()) - 8].split(b"\n")[: MAX_LINES - 2]
+    lines = data[: room - len(note.encode()) - 8].split(b"\n")[: MAX_LINES - 2]
     start = b"\n".join(lines).decode(errors="ignore")
     if start.count("<page>") > start.count("</page>"):
         start += "\n</page>"

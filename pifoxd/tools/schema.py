@@ -42,3 +42,18 @@ def _flatten(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, A
     if "enum" in found:
         found["type"] = "string"
     return {key: value for key, value in found.items() if value or key not in ("default", "required")}
+
+
+def outline(schema: dict[str, Any]) -> str:
+    """A schema in a few words, for a model that is not given the schema itself."""
+    if "enum" in schema:
+        return "|".join(schema["enum"])
+    if "items" in schema:
+        return f"[{outline(schema['items'])}]"
+    if "properties" not in schema:
+        return str(schema["type"])
+    parts = []
+    for name, part in schema["properties"].items():
+        about = f" ({part['description']})" if "description" in part else ""
+        parts.append(f"{name}{'' if name in schema.get('required', ()) else '?'}: {outline(part)}{about}")
+    return f"{{{', '.join(parts)}}}"

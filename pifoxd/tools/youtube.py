@@ -156,7 +156,9 @@ async def transcript(call: Call, args: Video) -> Reply[Transcript]:
         found = await _captions(call, url, args.language)
         _last[call.tabs] = (url, args.language, call.session.profile), found
     rows = [(f"{_clock(one.seconds)} {quote(one.text)}", one) for one in passages(found.body)]
-    text, shown, total, next_offset = listing("Passages", rows, args.query, args.offset, BYTES)
+    text, shown, total, next_offset = listing(
+        "Passages", rows, args.query, args.offset, min(BYTES, call.client.room - 2000)
+    )
     head = f"{quote(found.title, 200)} in {quote(found.language, 20)}"
     if found.automatic:
         head += " (automatic)"

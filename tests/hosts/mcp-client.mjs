@@ -2,11 +2,10 @@
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 
-const { command: [command, ...args], mode, url, expression, group } = JSON.parse(process.argv[1]);
-const changed = Promise.withResolvers();
+const { command: [command, ...args], mode, url, expression } = JSON.parse(process.argv[1]);
 const client = new Client(
   { name: "typescript", version: "1" },
-  { versionNegotiation: { mode }, listChanged: { tools: { debounceMs: 0, onChanged: (_, tools) => changed.resolve(tools) } } },
+  { versionNegotiation: { mode } },
 );
 await client.connect(new StdioClientTransport({ command, args, env: process.env }));
 const call = (name, given) => client.callTool({ name, arguments: given });
@@ -19,7 +18,5 @@ const seen = {
   value: (await call("camofox_evaluate", { expression })).structuredContent.result,
   failed: (await call("camofox_click", { ref: "e999" })).isError,
 };
-await call("pifox_tools", { group });
-seen.later = names(await changed.promise);
 await client.close();
 console.log(JSON.stringify(seen));

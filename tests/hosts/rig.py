@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 CTL = [sys.executable, "-m", "pifoxctl"]
 # Half an emoji, the line separators that some readers split on, and a whole emoji.
-AWKWARD_JS = '"\\ud83d|" + "\\u2028\\u2029é😀".repeat(100000)'
-AWKWARD = "\ufffd|" + "\u2028\u2029é😀" * 100000
+AWKWARD_JS = '"\\ud83d|" + "\\u2028\\u2029é😀".repeat(80000)'
+AWKWARD = "\ufffd|" + "\u2028\u2029é😀" * 80000
 
 
 def sessions(home, client):

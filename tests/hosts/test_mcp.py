@@ -11,20 +11,20 @@ from pathlib import Path
 import psutil
 import pytest
 
-from pifoxd.tools import catalog
+from pifoxd.tools import catalog, relay
 from tests.hosts.rig import AWKWARD, AWKWARD_JS, CTL, sessions
 from tests.rig import alive, wait_for
 
-DEFAULT = catalog()["default"]
+DEFAULT = [*catalog()["default"], "pifox_call"]
 EXTRA = next((tool for tool in catalog()["tools"] if tool["name"] not in DEFAULT), None)
 REVISIONS = pytest.mark.parametrize(("mode", "revision"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
 STATELESS = {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}
 
 
 class Host:
-    def __init__(self, home):
+    def __init__(self, home, options):
         self.bridge = subprocess.Popen(
-            [*CTL, "mcp"], env=home.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [*CTL, "mcp", *options], env=home.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
 
     def send(self, number, method, **params):
@@ -47,8 +47,8 @@ class Host:
 def new_host():
     with ExitStack() as stack:
 
-        def make(home):
-            host = Host(home)
+        def make(home, *options):
+            host = Host(home, options)
             stack.enter_context(host.bridge)
             return host
 
@@ -70,12 +70,19 @@ async def test_python_client(home, site, mode, revision):
 
         page = await client.call_tool("camofox_create_tab", {"url": site.page("<button>Save</button>")})
         assert 'button "Save"' in page.content[0].text
-        value = await client.call_tool("camofox_evaluate", {"expression": AWKWARD_JS})
-        assert value.structured_content["result"] == AWKWARD
-        assert (await client.call_tool("camofox_click", {"ref": "e999"})).is_error
+        assert (page.structured_content, tools["camofox_click"].output_schema) == (None, None)
+        failed = await client.call_tool("camofox_click", {"ref": "e999"})
+        assert failed.is_error and failed.content[0].text.startswith("stale_ref: ")
 
-        await client.call_tool("pifox_tools", {"group": EXTRA["group"]})
-        assert EXTRA["name"] in [tool.name for tool in (await client.list_tools()).tools]
+        found = await client.call_tool("pifox_tools", {"group": "viewport"})
+        assert "camofox_viewport {tabId?: string, width: integer" in found.content[0].text
+        for arguments in {"width": 400, "height": 500}, '{"width": 400, "height": 500}':
+            resized = await client.call_tool(
+                "pifox_call", {"tool": "camofox_viewport", "arguments": arguments}
+            )
+            assert "is 400x500" in resized.content[0].text
+        assert (await client.call_tool("pifox_call", {"tool": "pifox_call"})).is_error
+        assert [tool.name for tool in (await client.list_tools()).tools] == DEFAULT
 
         if mode == "auto":
             with trio.CancelScope() as scope:
@@ -94,31 +101,55 @@ async def test_python_client(home, site, mode, revision):
 def test_typescript_client(home, site, node, modules, mode, revision):
     url = site.page("<button>Save</button>")
     job = {
-        "command": [*CTL, "mcp"],
+        "command": [*CTL, "mcp", "--structured", "--tools", EXTRA["group"]],
         "mode": mode,
         "url": url,
         "expression": AWKWARD_JS,
-        "group": EXTRA["group"],
     }
     script = Path(__file__).with_name("mcp-client.mjs").read_text()
     command = [node, "--input-type=module", "--eval", script, json.dumps(job)]
     seen = json.loads(subprocess.check_output(command, cwd=modules.parent, env=home.env, timeout=60))
-    assert (seen["revision"], seen["tools"]) == (revision, DEFAULT)
+    assert (seen["revision"], {*seen["tools"]}) == (revision, {*DEFAULT, EXTRA["name"]})
     assert 'button "Save"' in seen["page"] and seen["blocks"] == ["text", "image"]
     assert seen["value"] == AWKWARD and seen["failed"] is True
-    assert EXTRA["name"] in seen["later"]
 
 
 def test_schemas_are_flat():
     def check(schema):
-        assert not {"$ref", "$defs", "anyOf", "oneOf", "allOf"} & schema.keys()
+        assert schema.keys() <= {"type", "description", "properties", "required", "items", "enum", "default"}
+        assert schema["type"] != "array" or "items" in schema
         assert isinstance(schema["type"], str)
         for part in [*schema.get("properties", {}).values(), *filter(None, [schema.get("items")])]:
+            assert part["type"] != "object" or part["properties"]
             check(part)
 
-    for tool in catalog()["tools"]:
+    for tool in *catalog()["tools"], relay.DESCRIPTION:
         assert tool["inputSchema"]["type"] == "object"
         check(tool["inputSchema"])
+
+
+@pytest.mark.parametrize(("name", "kept"), [("codex-mcp-client", 40_000), ("pi", 20_000)])
+def test_a_long_result_fits_what_its_host_keeps(home, new_host, site, name, kept):
+    host = new_host(home)
+    host.ask("initialize", clientInfo={"name": name})
+    [block] = host.call("web_fetch", url=f"{site.url}/library/stdtypes.html")["content"]
+    assert kept * 0.7 < len(block["text"].encode()) < kept
+    assert "repeat this call with offset=" in block["text"]
+
+
+def test_structured_data_is_bounded_and_none_is_lost(home, new_host, site):
+    host = new_host(home, "--structured")
+    host.call("camofox_create_tab", url=site.page(""))
+    result = host.call("camofox_evaluate", expression="'x'.repeat(3e6)")
+    assert len(json.dumps(result)) < 200_000
+    assert json.loads(Path(result["structuredContent"]["dataPath"]).read_text())["result"] == "x" * 3_000_000
+
+
+def test_an_unknown_group_is_named(home, new_host):
+    assert (
+        "no group of tools 'netwrk'"
+        in new_host(home, "--tools", "netwrk").ask("initialize")["error"]["message"]
+    )
 
 
 def test_a_stateless_host_hears_only_what_it_asked_for(home, new_host):
@@ -133,7 +164,7 @@ def test_a_stateless_host_hears_only_what_it_asked_for(home, new_host):
 
 
 def test_closing_stdin_ends_the_bridge_its_call_and_its_tabs(home, new_host, site):
-    host = new_host(home)
+    host = new_host(home, "--structured")
     host.ask("initialize", clientInfo={"name": "closing"})
     host.call("camofox_create_tab", url=site.page("Hello"))
     assert (

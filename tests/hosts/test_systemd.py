@@ -155,3 +155,29 @@ def test_a_daemon_started_by_hand_leaves_systemds_socket_alone(new_home):
         before = home.socket.stat().st_ino
         done = subprocess.run([sys.executable, "-m", "pifoxd"], env=home.env, capture_output=True, timeout=30)
         assert done.returncode == 3 and home.socket.stat().st_ino == before
+
+
+def test_a_bad_config_reaches_the_client_and_the_service_stays(new_home):
+    home = new_home()
+    (home.path / "config.toml").write_text("linger_ms = 'soon'")
+    variables = [f"-E{name}={value}" for name, value in home.env.items()]
+    command = [
+        "systemd-socket-activate",
+        "-l",
+        home.socket,
+        *variables,
+        sys.executable,
+        "-m",
+        "pifoxd",
+        "--on-demand",
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as service:
+        try:
+            assert "Listening on" in service.stderr.readline()
+            for _ in range(3):
+                refused = home.ctl("tabs")
+                assert refused.returncode == 3 and "config.toml: linger_ms" in refused.stderr
+            (home.path / "config.toml").unlink()
+            assert home.status()["daemon"]["pid"] == service.pid
+        finally:
+            service.terminate()

@@ -108,7 +108,19 @@ class _Choice:
         await self.list.close()
         if not await self._is_shown():
             await settle(self._context, self._control.frame)
+            await self._set_again(wanted)
         self._conclude(before, await self._shown(), only=only)
+
+    async def _set_again(self, wanted: list[str]) -> None:
+        """A list that is drawn anew under the mouse can lose one of several choices. Its chips show which."""
+        shown = await self._shown()
+        if not (shown and any(piece.remover and piece.text in self._labels for piece in shown.pieces)):
+            return
+        for text, label in zip(wanted, self._labels, strict=True):
+            if not shown.has(label, in_a_row=True) and label not in self._marked:
+                await self._set(text)
+        await self.list.close()
+        await settle(self._context, self._control.frame)
 
     async def _shown(self) -> _Shown | None:
         shown = await self._context.page.script_or_none(
