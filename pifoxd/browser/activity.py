@@ -12,6 +12,8 @@ from pifoxd.common.hosts import is_same_site
 KEPT_REQUESTS = 500
 KEPT_MESSAGES = 200
 _AWAITED = {"document", "xhr", "fetch", "script"}
+CALLED_OFF = re.compile("ABORTED|BLOCKED_BY_CLIENT|NS_ERROR_ABORT")
+_SOMEHOW = "failed"
 _ERROR_PAGE = re.compile(r"chrome-error:|about:\w+\?e=")
 _TELEMETRY = re.compile(
     r"/(analytics|beacons?|collect|telemetry|track(ing)?|metrics|rum|vitals|ping|heartbeat)(/|\.\w+$|$)"
@@ -43,6 +45,9 @@ class Event(msgspec.Struct, gc=False):
     size: int = -1  # of an answer's body, if it was declared
     challenges: bool = False  # A header of its answer says that this is a bot challenge.
     attached: bool = False  # Its answer is to be saved, and not shown.
+    ruled: bool = False  # One of the agent's routes has answered, failed or delayed it.
+    stack: str = ""  # where a message came from, a frame to a line
+    commits: int = 0  # of its page, when a message came
     done: bool = False
     unread: bool = False  # Its answer has come, but Chromium ends it only once the page reads that.
 
@@ -102,14 +107,20 @@ class Activity(Changes):
         elif name == "response" and request:
             request.status, request.mime, request.size = event.status, event.mime, event.size
             request.challenges, request.attached = event.challenges, event.attached
+            request.text, request.ruled = event.text, event.ruled
+            if event.status >= 400:
+                self._note_failure(request, f"answered {event.status}")
         elif name == "finished" and request:
-            request.done, request.error = True, event.error
+            if event.error and not (request.status or request.error or CALLED_OFF.search(event.error)):
+                self._note_failure(request, f"failed: {event.error}")
+            request.done, request.error, request.ruled = True, event.error or request.error, request.ruled or event.ruled
         elif name == "navigated":
             self._navigated(event.url)
         elif name in ("asked", "answered"):
             self.is_unanswered = name == "asked"
             self.frames_sent += name == "asked"
-        elif name == "console":
+        elif name == "console" and not event.text.startswith("Failed to load resource: "):
+            event.commits = self.commits
             self.console.append(event)
         elif name == "dialog" and event.kind != "alert":
             self.dialog = event
@@ -160,6 +171,12 @@ class Activity(Changes):
             is_report or bool(_TELEMETRY.search(request.url.partition("?")[0]))
         )
 
+    def _note_failure(self, request: Event, outcome: str) -> None:
+        """Chromium's own message names no address, and Firefox has none."""
+        if not request.url.endswith("/favicon.ico"):
+            text = f"#{request.id} {request.method} {request.url[:500]} {outcome}"
+            self.console.append(Event(kind="error", text=text, commits=self.commits + request.main))
+
     def _navigating(self, request: Event) -> None:
         self.navigation, url = request, request.url.partition("#")[0]
         request.followed = request.followed or self.is_sent_somewhere or url in self.addresses
@@ -170,7 +187,7 @@ class Activity(Changes):
     def _navigated(self, url: str) -> None:
         arrived = self.navigation
         if arrived and not arrived.status and _ERROR_PAGE.match(url):
-            arrived.error = arrived.error or "failed"  # The reason may be told a moment later.
+            arrived.error = arrived.error or _SOMEHOW  # The reason may be told a moment later.
         # Without a response this is the old document, changing its address while the next one loads.
         if arrived and (arrived.status or arrived.error or url.partition("#")[0] == arrived.url):
             self.document, self.navigation, self.dialog = arrived, None, None

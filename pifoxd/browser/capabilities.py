@@ -31,6 +31,12 @@ class Capabilities(msgspec.Struct, frozen=True, kw_only=True):
     reports_dialogs: bool = True
     # It reports a page's requests and console messages.
     reports_traffic: bool = True
+    # It can make one page a touch device, or take it off the network. Without that, a script comes near.
+    emulates_natively: bool = False
+    # It can print a page as a PDF.
+    prints: bool = True
+    # It reports WebSockets and their frames.
+    reports_sockets: bool = True
     # All its connections can be sent through our proxy, which enforces the host rules.
     takes_proxy: bool = True
     # Its logins are in our profile folders.
@@ -50,9 +56,10 @@ ENGINES = {
         keeps_focus=False,
         shares_mouse_queue=True,
         page_world_prefix="mw:",
+        prints=False,
     ),
-    "chromium": Capabilities(blank_history=1, cookie_room=3200),
-    "firefox": Capabilities(inserts_text=False, counts_clicks=False, keeps_focus=False),
+    "chromium": Capabilities(blank_history=1, cookie_room=3200, emulates_natively=True),
+    "firefox": Capabilities(inserts_text=False, counts_clicks=False, keeps_focus=False, reports_sockets=False),
 }
 STOCK_CAMOFOX = Capabilities(
     holds_keys=False,

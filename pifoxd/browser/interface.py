@@ -11,6 +11,7 @@ import trio
 from pifoxd.browser import scripts
 from pifoxd.browser.activity import Activity, Event, EventName
 from pifoxd.browser.capabilities import Capabilities
+from pifoxd.browser.developing import Details, Device, Emulation, Route
 from pifoxd.browser.errors import BrowserRefused, DialogOpen, DocumentGone
 from pifoxd.browser.host_guard import HostGuard
 from pifoxd.common import framing
@@ -92,6 +93,13 @@ class Page(ABC):
         await self.check_hosts()
         return framing.decode(answer, kind)
 
+    async def extension[T](self, kind: type[T], name: str, *args: object, frame: int = 0, library: str = "") -> T:
+        """Runs `script/tasks/NAME.js` with the in-page script's `api` as its first argument, after `library`."""
+        call = f"async (api) => {{ {library}\n;return {scripts.function(name)}(api, {scripts.arguments(args)}) }}"
+        answer = await self.run_with_api(frame, call)
+        await self.check_hosts()
+        return framing.decode(answer, kind)
+
     async def refetch(self, request: Event) -> bytes:
         """A response's bytes, asked for again from within the page, and from the cache if they are there."""
         again = await self.task(_Refetched, "refetch", request.url, MAX_BODY)
@@ -114,6 +122,10 @@ class Page(ABC):
     @abstractmethod
     async def run_script(self, frame: int, call: str) -> str:
         """The answer to `api.run(CALL)`. One instance of the script lives as long as its document."""
+
+    @abstractmethod
+    async def run_with_api(self, frame: int, function: str) -> str:
+        """Calls a function that gives a string."""
 
     @abstractmethod
     async def evaluate(self, expression: str, *, own_world: bool) -> str:
@@ -191,6 +203,36 @@ class Page(ABC):
     async def resize(self, width: int, height: int) -> None:
         raise self.capabilities.refusal("resize the viewport")
 
+    async def details(self, request: Event) -> Details:
+        raise self.capabilities.refusal("report a page's requests")
+
+    async def route(self, routes: Sequence[Route]) -> None:
+        """Replaces the page's rules. The last that matches a request is followed."""
+        raise self.capabilities.refusal("answer or fail a page's requests")
+
+    async def emulate(self, wanted: Emulation, script: str) -> None:
+        """`script` runs first in each later document, for what the engine cannot do for one page."""
+        raise self.capabilities.refusal("emulate")
+
+    async def grant(self, permissions: Sequence[str]) -> None:
+        """For the page's whole profile."""
+        raise self.capabilities.refusal("grant permissions")
+
+    async def offer_credentials(self, origin: str, login: tuple[str, str] | None) -> None:
+        """For HTTP authentication. The browser keeps those that a site accepts."""
+        raise self.capabilities.refusal("answer HTTP authentication")
+
+    async def accept_certificate(self) -> bool:
+        """From the browser's own page on a certificate that it cannot verify. False if this is no such page."""
+        return False
+
+    async def locator(self, frame: int, node: int, role: str, name: str) -> str:
+        """The code by which a Playwright test finds an element."""
+        raise self.capabilities.refusal("write a test")
+
+    async def pdf(self) -> bytes:
+        raise self.capabilities.refusal("print a PDF")
+
     async def body(self, request: Event) -> bytes:
         raise self.capabilities.refusal("read responses")
 
@@ -250,6 +292,9 @@ class Browser(ABC):
     def take_notices(self, profile: str) -> list[str]:
         """What has gone wrong with a profile's files since this was last asked."""
         return []
+
+    async def devices(self) -> list[Device]:
+        raise self.capabilities.refusal("emulate")
 
     async def cookies(self, profile: str) -> list[tuple[str, str]]:
         """Each cookie's domain and value."""

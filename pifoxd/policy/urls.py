@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, quote, urlsplit
 from pifoxd.common.errors import ToolError
 
 MAX_URL = 1 << 20
+MAX_STARS = 4
 
 MACROS = {
     "@google_search": "https://www.google.com/search?q={}",
@@ -60,6 +61,26 @@ def _is_random(text: str) -> bool:
     )
 
 
+def glob_pattern(glob: str) -> str:
+    """A regular expression for addresses. `*` stops at a slash, `**` does not, and `{a,b}` is either.
+
+    A glob with no scheme may leave out what comes before it, and one with no `?` matches whatever the query is.
+    """
+
+    def piece(found: re.Match[str]) -> str:
+        if found[1] is not None:
+            return f"(?:{'|'.join(map(re.escape, found[1].split(',')))})"
+        if found[0][0] == "*":
+            return "[^/]*" if found[0] == "*" else ".*"
+        return "/(?:.*/)?" if found[0] == "/**/" else re.escape(found[0])
+
+    rest = glob.lstrip("*")
+    if len(re.findall(r"\*+", rest)) > MAX_STARS:
+        raise ToolError("limit", f"A glob may have {MAX_STARS} wildcards after its start.")
+    start = "" if rest != glob else "^" if "://" in glob else "^[^/]*//[^/]*" if glob[:1] == "/" else "/"
+    return start + re.sub(r"/\*\*/|\*+|\{([^{}]*)\}|.", piece, rest, flags=re.DOTALL) + r"(?:\?.*)?$"
+
+
 def expand(macro: str, query: str) -> str:
     template = MACROS.get("@" + macro.removeprefix("@"))
     if not template:
@@ -76,7 +97,7 @@ def web_address(url: str) -> str:
         url = ("http://" if _LOCAL.match(url) else "https://") + url
     elif scheme[1].lower() not in ("http", "https"):
         raise ToolError(
-            "blocked", "Only http and https pages can be opened; serve a local file on localhost."
+            "blocked", "Only http and https pages can be opened, and in a tab an HTML file of the session's folder."
         )
     try:
         parts = urlsplit(url)

@@ -2,18 +2,17 @@
 
 import re
 
-from pifoxd.browser.activity import Activity, Event, Mark
+from pifoxd.browser.activity import CALLED_OFF, Activity, Event, Mark
 from pifoxd.common.hosts import endpoint
 from pifoxd.common.quote import quote
 from pifoxd.common.words import counted
 
 NAMED = 3  # of each kind
-_CALLED_OFF = re.compile("ABORTED|BLOCKED_BY_CLIENT|NS_ERROR_ABORT")
 
 
 def has_failed(request: Event) -> bool:
     return request.status >= 400 or bool(
-        request.error and not request.status and not _CALLED_OFF.search(request.error)
+        request.error and not request.status and not CALLED_OFF.search(request.error)
     )
 
 

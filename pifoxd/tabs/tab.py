@@ -21,6 +21,7 @@ from pifoxd.snapshot.refs import Numbering
 from pifoxd.snapshot.view import View
 from pifoxd.tabs import requests
 from pifoxd.tabs.comeback import Comeback, SavedTab
+from pifoxd.tabs.setup import Setup
 
 MAX_DOWNLOADS = 100
 DownloadState = Literal["running", "saved", "failed", "deleted"]
@@ -71,7 +72,7 @@ class Tab:
         self.may_hang = False  # a call was cut off, so the page may hang
         self.alert_untold = False  # An alert has closed since the last result.
         self.guarded: Frame | None = None  # where a guard may still be armed
-        self.viewport: tuple[int, int] | None = None
+        self.setup = Setup()
         self.frames: dict[tuple[str, int], int | None] = {}
         self.open_requests: set[int] = (
             set()

@@ -98,8 +98,7 @@ class Tabs:
             page.close()
         self.check_open(tab)
         self._attach(tab, page)
-        if tab.viewport:
-            await page.resize(*tab.viewport)
+        await tab.setup.apply(page)
         return page
 
     async def page(self, tab: Tab, browser: Browser, profile: str) -> Page:

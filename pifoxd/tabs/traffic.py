@@ -1,4 +1,4 @@
-"""A page's requests and console messages as lines. Headers are never read, and credentials are masked."""
+"""A page's requests and console messages as lines. Credentials are masked."""
 
 import re
 from collections.abc import Callable
@@ -45,6 +45,8 @@ def request_line(request: Event, mask: Hide) -> str:
         outcome.append(f"failed {quote(request.error, 100)}")
     elif not request.done:
         outcome.append("open")
+    if request.ruled:
+        outcome.append("(by a route)")
     return " ".join(
         (f"#{request.id}", address(request.method[:20]), address(mask(request.url)), request.kind, *outcome)
     )

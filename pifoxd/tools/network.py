@@ -21,7 +21,7 @@ from pifoxd.tools.listing import BYTES, ListArgs, listing
 from pifoxd.tools.registry import GROUPS, Reply, TabArgs, tool
 from pifoxd.tools.traffic import watched_page
 
-GROUPS["network"] = "a page's requests, and a response's body"
+GROUPS["network"] = "a page's requests and WebSockets, with headers and bodies; mocking them"
 
 BODY_SECONDS = 3  # for a response that is still arriving
 MAX_TEXT = 4_000_000  # bytes; masking more would hold up other sessions
@@ -76,7 +76,8 @@ async def network(call: Call, args: Network) -> Reply[Requests]:
             data = Request(one.id, one.method, mask(one.url), one.kind, one.status, one.error, one.done)
             rows.append((traffic.request_line(one, mask), data))
     shown = listing("Requests, the newest first", rows, args.query, args.offset)
-    return Reply(shown.text, Requests(*shown[1:]))
+    unseen = "" if page.capabilities.reports_sockets else "\nThis engine reports no WebSockets; camoufox and chromium do."
+    return Reply(shown.text + unseen, Requests(*shown[1:]))
 
 
 @tool("camofox_response", "read", group="network")

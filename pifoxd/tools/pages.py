@@ -182,7 +182,7 @@ async def snapshot(call: Call, args: Snapshot) -> Reply[PageInfo]:
         try:
             with trio.fail_after(10):
                 images = [("image/png", await pictures.viewport(page))]
-            if tab.viewport and max(tab.viewport) > pictures.MAX_SIDE:
+            if tab.setup.size and max(tab.setup.size) > pictures.MAX_SIDE:
                 tab.notes.append(
                     f"The screenshot is cut at {pictures.MAX_SIDE} px; camofox_screenshot gives all of it."
                 )

@@ -14,6 +14,7 @@ from pifoxd.common.errors import ToolError
 from pifoxd.tools.schema import flat, outline
 
 DEFAULT = "default"
+JSON_TEXT = "Text or JSON"  # An argument that is so described may be given as the JSON itself.
 # `local` never needs the browser, and is not activity. `read` is safe to repeat. `move` changes what the
 # browser shows or holds. `act` may change the world.
 Effect = Literal["local", "read", "move", "act"]
@@ -135,7 +136,9 @@ def _as_meant(value: object, schema: dict[str, Any]) -> object:
     kind = schema.get("type")
     if kind == "string" and type(value) in (int, float):
         return str(value)
-    if kind == "array" and isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+    if kind == "string" and isinstance(value, dict | list) and schema.get("description") == JSON_TEXT:
+        return msgspec.json.encode(value).decode()
+    if kind in ("array", "object") and isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         with suppress(msgspec.DecodeError, RecursionError):
             value = msgspec.json.decode(value)
     if kind == "array" and (members := schema.get("items")):

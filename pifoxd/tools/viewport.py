@@ -29,7 +29,9 @@ async def viewport(call: Call, args: Viewport) -> Reply[PageInfo]:
     before, mark = await page.script(Sizes, "sizes"), page.activity.mark()
     await page.perform("begin", aim.lease(page))
     await page.resize(args.width, args.height)
-    tab.viewport = args.width, args.height
+    tab.setup.resize(args.width, args.height)
+    if script := call.test_script:
+        script.resize(tab, args.width, args.height)
     await page.script(bool, "change", 50)  # A page hears of its new size only with its next frame.
     tab.notes += (await loading.settle(page, mark, acted=False)).notes
     said = f"The viewport is {args.width}x{args.height}; it was {before.width}x{before.height}."

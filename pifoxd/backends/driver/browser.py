@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+import msgspec
 import structlog
 import trio
 
@@ -16,6 +17,7 @@ from pifoxd.backends.driver.profile import FROZEN_SECONDS, Place, Profile, Stori
 from pifoxd.browser import scripts
 from pifoxd.browser.activity import Event, EventName
 from pifoxd.browser.capabilities import ENGINES
+from pifoxd.browser.developing import Device
 from pifoxd.browser.errors import BrowserError, BrowserRefused, PageLost
 from pifoxd.browser.interface import Browser, Page
 from pifoxd.common.changes import Changes
@@ -97,6 +99,9 @@ class Driver(Browser):
             await pool.profile.check()
             if pool.profile.is_leaving:
                 await self._changes.until(lambda: self._pools.get(profile) is not pool or not self.alive)
+
+    async def devices(self) -> list[Device]:
+        return msgspec.convert(await self.link.request("devices"), list[Device])
 
     async def keep_logins(self, profile: str) -> None:
         if pool := self._pools.get(profile):
@@ -236,6 +241,9 @@ class Driver(Browser):
             pool.profile.leave("the browser exited")
         elif message.event == "held":
             self.spawn(pool.profile.release, data.url, data.text)
+        elif message.event == "untrusted":
+            action = "continue" if self.rules.trusts(data.url) else "cancel"
+            self.link.post("trust", profile=message.profile, eventId=data.id, action=action)
         elif message.event == "report":
             if report := message.report:
                 pool.profile.note_report(report)

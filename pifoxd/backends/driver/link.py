@@ -38,7 +38,7 @@ class Message(msgspec.Struct):
     id: int = 0
     result: Any = None
     error: str | None = None
-    event: EventName | Literal["", "disconnected", "report", "held"] = ""
+    event: EventName | Literal["", "disconnected", "report", "held", "untrusted"] = ""
     profile: str = ""
     report: Report | None = None
     page: int = 0

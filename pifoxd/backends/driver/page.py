@@ -3,16 +3,19 @@
 import base64
 import math
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import trio
 
 from pifoxd.backends.driver.link import Link, Waiter
 from pifoxd.backends.driver.mouse_queue import MouseQueue
 from pifoxd.backends.driver.profile import Profile
 from pifoxd.browser.activity import Activity, Event, EventName
+from pifoxd.browser.developing import Details, Emulation, Route
 from pifoxd.browser.errors import BrowserError, BrowserRefused, DialogOpen, DocumentGone, PageLost
 from pifoxd.browser.host_guard import refusal
 from pifoxd.browser.interface import Browser, Page, Point
@@ -30,6 +33,8 @@ _MOVED = re.compile(
     r"|no such frame|was detached|Actor '\w+' destroyed|realm|pifox is not defined",
     re.IGNORECASE,
 )
+# Firefox offers this only on its own page for a certificate. The exception lasts until the browser ends.
+_ACCEPT_CERTIFICATE = "(document.wrappedJSObject ?? document).addCertException?.(true).then(() => true)"
 _ARRIVE = {"waitUntil": "commit", "timeout": 0}
 
 
@@ -127,6 +132,9 @@ class DriverPage(Page):
                 "script", in_document=True, frame=frame, source=source, front=front, reports=reports
             )
         )
+
+    async def run_with_api(self, frame: int, function: str) -> str:
+        return str(await self._op("script", in_document=True, frame=frame, source=f"({function})(pifox)"))
 
     async def evaluate(self, expression: str, *, own_world: bool) -> str:
         if own_world:
@@ -249,6 +257,36 @@ class DriverPage(Page):
 
     async def resize(self, width: int, height: int) -> None:
         await self._page("setViewportSize", {"width": width, "height": height})
+
+    async def details(self, request: Event) -> Details:
+        found = await self._op("details", id=request.id, isAnswered=bool(request.status))
+        return msgspec.convert(found, Details)
+
+    async def route(self, routes: Sequence[Route]) -> None:
+        await self._op("routes", rules=routes)
+
+    async def emulate(self, wanted: Emulation, script: str) -> None:
+        await self._op("emulate", **msgspec.to_builtins(wanted), script=script)
+
+    async def grant(self, permissions: Sequence[str]) -> None:
+        await self._op("grant", permissions=permissions)
+
+    async def offer_credentials(self, origin: str, login: tuple[str, str] | None) -> None:
+        given = login and {"origin": origin, "username": login[0], "password": login[1]}
+        await self._link.request("credentials", page=self.number, given=given)
+
+    async def accept_certificate(self) -> bool:
+        with suppress(BrowserError):
+            return bool(await self._page("evaluate", _ACCEPT_CERTIFICATE))
+        return False
+
+    async def locator(self, frame: int, node: int, role: str, name: str) -> str:
+        return str(await self._op("locator", in_document=True, frame=frame, node=node, role=role, name=name))
+
+    async def pdf(self) -> bytes:
+        if not self.capabilities.prints:
+            raise ToolError("unsupported", "This engine cannot print a PDF; chromium and firefox can.")
+        return base64.b64decode(await self._page("pdf", {"printBackground": True, "preferCSSPageSize": True}))
 
     async def body(self, request: Event) -> bytes:
         return base64.b64decode(await self._op("body", id=request.id))

@@ -27,6 +27,9 @@ class StockPage(StockTab):
         # What a new document's guard saw says nothing about input to the old one.
         return str(await self._in_document(f"api.run({call})", same_document=call.startswith('"quiet"')))
 
+    async def run_with_api(self, frame: int, function: str) -> str:
+        return str(await self._in_document(f"({function})(api)"))
+
     async def evaluate(self, expression: str, *, own_world: bool) -> str:
         if not own_world:
             self.note_input()

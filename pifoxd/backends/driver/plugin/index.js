@@ -1,4 +1,5 @@
 // The driver: Playwright's primitives and events, for the daemon.
+import { devices } from './emulation.js';
 import { serve } from './link.js';
 import { install, pageOps } from './pages.js';
 import { profileOps } from './profiles.js';
@@ -10,6 +11,7 @@ export function register(_app, ctx) {
     ...pageOps,
     ...profileOps(ctx),
     ping() {},
+    devices,
     start: ({ script }) => void install(script),
   };
   ctx.events.once('server:started', () =>

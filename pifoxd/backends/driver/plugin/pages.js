@@ -1,8 +1,11 @@
 // Pages: their events go to the daemon, and its calls go to them.
+import { emulate } from './emulation.js';
 import { bringToFront } from './focus.js';
 import { isBehind, send } from './link.js';
 import { engine, inner, visible, within, world } from './host.js';
 import { collectReports, NOW, numbers as pageNumbers } from './reports.js';
+import { ruled, setRoutes } from './routes.js';
+import { details, keepFrames } from './traffic.js';
 import { closePage } from './windows.js';
 
 /**
@@ -70,12 +73,14 @@ export function track(page, closedAlone) {
       mime: response.headers()['content-type'] ?? '',
       challenges: ['cf-mitigated', 'x-amzn-waf-action', 'x-vercel-mitigated'].some((name) => /challenge|captcha/.test(response.headers()[name])),
       attached: /^\s*attachment/i.test(response.headers()['content-disposition'] ?? ''),
+      text: response.status() === 401 ? (response.headers()['www-authenticate'] ?? '').slice(0, 300) : '',
+      ruled: ruled.has(response.request()),
       size: Math.min(Number.parseInt(response.headers()['content-length'], 10) + 1 || 0, 2 ** 40) - 1,
     }),
   );
   page.on('requestfinished', (request) => emit('finished', { id: numbers.get(request) ?? 0 }));
   page.on('requestfailed', (request) =>
-    emit('finished', { id: numbers.get(request) ?? 0, error: request.failure()?.errorText || 'failed' }),
+    emit('finished', { id: numbers.get(request) ?? 0, error: request.failure()?.errorText || 'failed', ruled: ruled.has(request) }),
   );
   const toldAt = { asked: 0, answered: 0 };
   const tellOfFrame = (/** @type {'asked' | 'answered'} */ event) => {
@@ -83,14 +88,27 @@ export function track(page, closedAlone) {
     toldAt[event] = Date.now();
     emit(event);
   };
-  page.on('websocket', (socket) => socket.on('framesent', () => tellOfFrame('asked')).on('framereceived', () => tellOfFrame('answered')));
+  page.on('websocket', (socket) => {
+    const number = keep(keepFrames(socket, tellOfFrame));
+    emit('request', { id: number, url: socket.url().slice(0, 8192), method: 'GET', kind: 'websocket' });
+    socket.on('socketerror', (error) => emit('finished', { id: number, error: error || 'failed' })).on('close', () => emit('finished', { id: number }));
+  });
   page.on('framenavigated', (frame) => frame === page.mainFrame() && emit('navigated', { url: frame.url() }));
   // Playwright would keep each object that is logged, for as long as its document lives.
-  inner(page).addConsoleMessage = (/** @type {any[]} */ ...[_worker, kind, values, _place, text]) => {
-    if (!isBehind()) emit('console', { kind, text: (text ?? values.map((/** @type {any} */ one) => one.preview()).join(' ')).slice(0, 2000) });
+  inner(page).addConsoleMessage = (/** @type {any[]} */ ...[_worker, kind, values, place, text]) => {
+    const stack = place?.url ? `${place.url.slice(0, 2000)}:${place.lineNumber + 1}:${place.columnNumber + 1}` : '';
+    if (!isBehind()) emit('console', { kind, stack, text: (text ?? values.map((/** @type {any} */ one) => one.preview()).join(' ')).slice(0, 2000) });
     for (const value of values) value.dispose();
   };
-  page.on('pageerror', (error) => emit('console', { kind: 'exception', text: String(error).slice(0, 2000) }));
+  // What is thrown without a stack, such as a syntax error, has its place only in the protocol's own event.
+  let thrownAt = '';
+  inner(page).delegate._mainFrameSession?._client.prependListener('Runtime.exceptionThrown', (/** @type {any} */ { exceptionDetails: at }) => {
+    thrownAt = at.url ? `${at.url}:${at.lineNumber + 1}:${at.columnNumber + 1}` : '';
+  });
+  page.on('pageerror', (error) => {
+    const frames = (error.stack ?? '').split('\n').filter((line) => /^\s+at /.test(line));
+    emit('console', { kind: 'exception', text: String(error).slice(0, 2000), stack: (frames.join('\n') || thrownAt).slice(0, 6000) });
+  });
   page.on('dialog', (dialog) =>
     emit('dialog', { id: keep(dialog), kind: dialog.type(), text: dialog.message().slice(0, 2000) }),
   );
@@ -142,6 +160,18 @@ const onPage = {
   },
   collectOne: ({ page }) => collectReports(page),
   thing: ({ things }, { id, path, args }) => apply(things.get(id), path, args),
+  details: ({ things }, { id, isAnswered }) => details(things.get(id), isAnswered),
+  routes: ({ page }, { rules }) => setRoutes(page, rules),
+  emulate: ({ page }, wanted) => emulate(page, wanted),
+  grant: ({ page }, { permissions }) => page.context().clearPermissions().then(() => (permissions.length ? page.context().grantPermissions(permissions) : undefined)),
+  credentials: ({ page }, { given }) => page.context().setHTTPCredentials(given),
+  // How a Playwright test would find an element: by its role and name if that is enough, else in Playwright's own way.
+  async locator({ page, frames }, { frame, node, role, name }) {
+    const owner = /** @type {import('playwright-core').Frame} */ (page.frames().find((candidate) => inner(candidate) === frames[frame]));
+    const [own, byRole] = [owner.locator(`pifox=${node}`), page.getByRole(role, { name, exact: true })];
+    const isEnough = !frame && name && (await byRole.count().catch(() => 0)) === 1 && (await byRole.and(own).count()) === 1;
+    return String(isEnough ? byRole : await own.normalize());
+  },
   async body({ page, things }, { id }) {
     forbidSecondRequests(page);
     return (await things.get(id).response()).body();

@@ -38,6 +38,14 @@ async function putItems(page, kind, [origin, items]) {
   await page.unrouteAll();
 }
 
+/** Chromium asks about each certificate that it cannot verify. @param {any} browser @param {string} profile */
+async function trustCertificates({ _session: root }, profile) {
+  if (engine !== 'chromium') return;
+  root.on('Security.certificateError', (/** @type {any} */ { eventId, requestURL }) => send({ event: 'untrusted', profile, data: { id: eventId, url: requestURL.slice(0, 500) } }));
+  await root.send('Security.enable');
+  await root.send('Security.setOverrideCertificateErrors', { override: true });
+}
+
 /** camofox closes a page that has no lease. @param {Session} session @param {import('playwright-core').Page} page */
 function lease({ pageLeases }, page) {
   const held = { page };
@@ -79,6 +87,7 @@ export function profileOps(ctx) {
       for (const page of session.context.pages()) lease(session, page);
       session.context.on('page', (page) => lease(session, page));
       session.context.on('close', () => session.closing || stopping || send({ event: 'disconnected', profile }));
+      await trustCertificates(session.browser, profile);
       await askForReports(session.context, profile);
     },
     pingBrowser: ({ profile }) => ping(sessionOf(profile)),
@@ -116,6 +125,7 @@ export function profileOps(ctx) {
       root.on('Fetch.requestPaused', (/** @type {any} */ { requestId, request }) => send({ event: 'held', profile, data: { url: request.url.slice(0, 500), text: requestId } }));
       await root.send('Fetch.enable', {});
     },
+    trust: ({ profile, eventId, action }) => sessionOf(profile).browser._session.send('Security.handleCertificateError', { eventId, action }),
     release: ({ profile, requestId }) => sessionOf(profile).browser._session.send('Fetch.continueRequest', { requestId }),
     // Gives whether the browser ended by itself, and so has written all that it held.
     async close({ profile, patience }) {
