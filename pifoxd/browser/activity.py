@@ -113,7 +113,11 @@ class Activity(Changes):
         elif name == "finished" and request:
             if event.error and not (request.status or request.error or CALLED_OFF.search(event.error)):
                 self._note_failure(request, f"failed: {event.error}")
-            request.done, request.error, request.ruled = True, event.error or request.error, request.ruled or event.ruled
+            request.done, request.error, request.ruled = (
+                True,
+                event.error or request.error,
+                request.ruled or event.ruled,
+            )
         elif name == "navigated":
             self._navigated(event.url)
         elif name in ("asked", "answered"):

@@ -33,6 +33,8 @@ class Capabilities(msgspec.Struct, frozen=True, kw_only=True):
     reports_traffic: bool = True
     # It can make one page a touch device, or take it off the network. Without that, a script comes near.
     emulates_natively: bool = False
+    # Scripts can run where the page cannot see them.
+    has_own_world: bool = True
     # It can print a page as a PDF.
     prints: bool = True
     # It reports WebSockets and their frames.
@@ -59,10 +61,13 @@ ENGINES = {
         prints=False,
     ),
     "chromium": Capabilities(blank_history=1, cookie_room=3200, emulates_natively=True),
-    "firefox": Capabilities(inserts_text=False, counts_clicks=False, keeps_focus=False, reports_sockets=False),
+    "firefox": Capabilities(
+        inserts_text=False, counts_clicks=False, keeps_focus=False, reports_sockets=False
+    ),
 }
 STOCK_CAMOFOX = Capabilities(
     holds_keys=False,
+    has_own_world=False,
     shares_clock=False,
     reports_dialogs=False,
     reports_traffic=False,

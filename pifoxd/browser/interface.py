@@ -93,7 +93,9 @@ class Page(ABC):
         await self.check_hosts()
         return framing.decode(answer, kind)
 
-    async def extension[T](self, kind: type[T], name: str, *args: object, frame: int = 0, library: str = "") -> T:
+    async def extension[T](
+        self, kind: type[T], name: str, *args: object, frame: int = 0, library: str = ""
+    ) -> T:
         """Runs `script/tasks/NAME.js` with the in-page script's `api` as its first argument, after `library`."""
         call = f"async (api) => {{ {library}\n;return {scripts.function(name)}(api, {scripts.arguments(args)}) }}"
         answer = await self.run_with_api(frame, call)

@@ -53,6 +53,10 @@ async def load(page: Page, url: str) -> list[str]:
     """Goes to an address and lets it settle. Gives notes on what is still loading."""
     mark = page.activity.mark()
     await go(page, url)
+    return await finish(page, mark)
+
+
+async def finish(page: Page, mark: Mark) -> list[str]:
     notes = (await settle(page, mark, acted=False)).notes
     require_loaded(page.activity, mark)
     return notes

@@ -35,6 +35,8 @@ class ClientSettings:
             for key, value in given.items()
             if key not in OWN + _FINDS_THE_DAEMON and config.variable(key) not in LIMITS
         }
+        if not self._shared.keys() & {"https_proxy", "http_proxy"}:
+            self._shared.pop("no_proxy", None)  # It means nothing by itself.
         # Without a host, variables that start so are some other program's.
         starts = _FOR_CAMOFOX + ("PROXY_",) * network.has_upstream_proxy(variables)
         self._for_camofox = {

@@ -6,6 +6,7 @@ A field of `Settings` is the whole declaration. Its name is the key in the file,
 
 import difflib
 import os
+import re
 import sys
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -20,6 +21,9 @@ from pifoxd.common import hosts
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
 Millis = Annotated[int, Meta(ge=0)]
 HttpUrl = Annotated[str, Meta(pattern=r"^https?://([^\s/]*@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/\S*)?$")]
+ProxyUrl = Annotated[
+    str, Meta(pattern=r"^((https?|socks5h?)://)?([^\s/]*@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?/?$")
+]
 Key = Annotated[str, Meta(pattern=r"^[ -~]+$")]
 
 
@@ -27,6 +31,7 @@ class Secret(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     site: str
     value: Annotated[str, Meta(min_length=4, max_length=1000)]
     any_field: bool = False
+    user: str | None = None  # With this, it answers the site's HTTP authentication.
 
     def __post_init__(self) -> None:
         hosts.site(self.site)
@@ -56,6 +61,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     allow_hosts: tuple[str, ...] = ()
     deny_hosts: tuple[str, ...] = ()
     blocked_networks: tuple[str, ...] = hosts.METADATA_NETWORKS
+    insecure_hosts: tuple[str, ...] = ()
+    https_proxy: ProxyUrl | None = None
+    http_proxy: ProxyUrl | None = None
+    no_proxy: tuple[str, ...] = ()
     locked_profiles: tuple[Name, ...] = ()
     secrets: dict[str, Secret] = {}
     upload_folders: tuple[Path, ...] = ()
@@ -75,6 +84,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
 DEFAULT_PORT = 9377
 FOREIGN = {
+    "https_proxy": "HTTPS_PROXY",
+    "http_proxy": "HTTP_PROXY",
+    "no_proxy": "NO_PROXY",
     "search_provider": "PI_SEARCH_PROVIDER",
     "kagi_token": "KAGI_TOKEN",
     "kagi_api_key": "KAGI_API_KEY",
@@ -82,10 +94,12 @@ FOREIGN = {
     "openai_key": "OPENAI_API_KEY",
 }
 SECRET = {"secrets", "access_key", "api_key", "kagi_token", "kagi_api_key", "openai_key"}
+PROXY_SETTINGS = ("https_proxy", "http_proxy", "no_proxy")
 MAX_FILE = 1 << 20
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
 _PATTERNS = {
     HttpUrl: "Expected an address that starts with http:// or https://, such as http://host:9377",
+    ProxyUrl: "Expected a proxy's address, such as http://host:3128 or socks5://host:1080",
     Key: "Expected plain ASCII text, as it goes into an HTTP header",
 }
 HOST_LISTS = ("allow_hosts", "deny_hosts", "blocked_networks")
@@ -151,6 +165,7 @@ def load(environ: Mapping[str, str] = os.environ) -> Config:
 
 def from_environment(environ: Mapping[str, str], cwd: Path) -> dict[str, Any]:
     given = {key: environ.get(variable(key), "").strip() for key in _TYPES}
+    given |= {key: environ[key].strip() for key in PROXY_SETTINGS if environ.get(key)}  # as curl prefers
     return {key: _convert(key, raw, variable(key), cwd) for key, raw in given.items() if raw}
 
 
@@ -202,7 +217,7 @@ def _convert(key: str, raw: object, where: str, base: Path) -> Any:
                 where = f"{whole}.{name}"  # which msgspec would leave out
                 msgspec.convert(secret, Secret, strict=False)
         value = msgspec.convert(raw, kind, strict=False, dec_hook=to_path)
-        for text in value if key in HOST_LISTS else ():
+        for text in value if key in (*HOST_LISTS, "insecure_hosts") else ():
             hosts.pattern(text)
         return value
     except (msgspec.DecodeError, ValueError) as error:
@@ -218,6 +233,8 @@ def _user_cache(environ: Mapping[str, str]) -> Path:
 
 
 def _without_password(value: object) -> object:
+    if isinstance(value, str) and "://" not in value and re.fullmatch(r"[^/]*:.*@[^/]*/?", value):
+        return f"********@{value.rpartition('@')[2]}"
     if isinstance(value, str) and "://" in value and "@" in value:
         return f"{value.partition('://')[0]}://********@{value.rpartition('@')[2]}"
     return value

@@ -49,6 +49,11 @@ def within(host: str, domain: str) -> bool:
     return f".{host}".endswith(f".{domain}")
 
 
+def is_loopback(host: str) -> bool:
+    found = address_of(host)
+    return found.is_loopback if found else within(host, "localhost")
+
+
 @functools.lru_cache(8192)
 def site_of(host: str) -> str:
     """The part of a host that one party owns, by the public suffix list."""

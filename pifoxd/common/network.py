@@ -3,21 +3,16 @@
 import os
 import socket
 from collections.abc import Mapping
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 import trio
 
-from pifoxd.common.hosts import within
+from pifoxd.common.hosts import is_loopback, within
 
 
 def is_remote(url: str) -> bool:
     """httpx would send even a request for this machine to `HTTP_PROXY`."""
-    host = urlsplit(url).hostname or ""
-    try:
-        return not ip_address(host).is_loopback
-    except ValueError:
-        return host.rpartition(".")[2] != "localhost"
+    return not is_loopback(urlsplit(url).hostname or "")
 
 
 def has_upstream_proxy(environ: Mapping[str, str] = os.environ) -> bool:

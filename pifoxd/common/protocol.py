@@ -9,6 +9,7 @@ LIMITS = ("PIFOX_ALLOW_HOSTS", "PIFOX_DENY_HOSTS", "PIFOX_BLOCKED_NETWORKS", "PI
 SETTINGS = (
     "PIFOX_",
     "PROXY_",
+    *("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy"),
     "CAMOFOX_LOCALE",
     "CAMOFOX_TIMEZONE",
     "PI_SEARCH_",

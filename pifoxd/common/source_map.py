@@ -5,7 +5,8 @@ from typing import NamedTuple
 import msgspec
 
 _DIGITS = {
-    sign: value for value, sign in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
+    sign: value
+    for value, sign in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
 }
 
 
@@ -57,12 +58,16 @@ class SourceMap(msgspec.Struct, rename="camel"):
     def _origin(self, source: int, line: int, column: int) -> Origin:
         root = self.source_root.rstrip("/") + "/" if self.source_root else ""
         lines = ("".join(filter(None, (self.sources_content or [])[source : source + 1]))).split("\n")
-        return Origin(root + (self.sources[source] or ""), line + 1, column + 1, "".join(lines[line : line + 1]).strip())
+        return Origin(
+            root + (self.sources[source] or ""), line + 1, column + 1, "".join(lines[line : line + 1]).strip()
+        )
 
     def _by_sections(self, places: set[tuple[int, int]]) -> dict[tuple[int, int], Origin]:
         found = {}
         for line, column in places:
-            if before := [one for one in self.sections if (one.offset.line, one.offset.column) < (line - 1, column)]:
+            if before := [
+                one for one in self.sections if (one.offset.line, one.offset.column) < (line - 1, column)
+            ]:
                 offset = before[-1].offset
                 inner = line - offset.line, column - offset.column * (line - 1 == offset.line)
                 found |= {(line, column): origin for origin in before[-1].map.origins({inner}).values()}

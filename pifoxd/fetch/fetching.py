@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 import trio
 
-from pifoxd.browser import loading
+from pifoxd.browser import admission, loading
 from pifoxd.browser.activity import Event, EventName
 from pifoxd.browser.errors import BrowserRefused, DialogOpen
 from pifoxd.browser.interface import MAX_BODY, Page
@@ -37,10 +37,11 @@ class Fetched:
     image: tuple[str, bytes] | None = None
     path: Path | None = None
     challenge: str | None = None
+    refusal: str = ""  # HTTP authentication stands before the content.
     notes: list[str] = field(default_factory=list)
 
 
-async def fetch(page: Page, url: str, home: Path, seconds: float) -> Fetched:
+async def fetch(page: Page, url: str, home: Path, seconds: float, login_for: admission.LoginFor) -> Fetched:
     """Waits for the page for at most `seconds`, and then reads what is there."""
     downloads: list[Event] = []
 
@@ -53,7 +54,7 @@ async def fetch(page: Page, url: str, home: Path, seconds: float) -> Fetched:
     seen, whole = None, False
     with trio.move_on_after(seconds):
         try:
-            await loading.go(page, url)
+            await admission.go(page, url, login_for)
         except ToolError as error:
             raise _empty_answer(page, url, error) or error from None
         served = await capturing.served(page) if activity.url != "about:blank" else capturing.Served()
@@ -85,6 +86,8 @@ async def fetch(page: Page, url: str, home: Path, seconds: float) -> Fetched:
 def _empty_answer(page: Page, url: str, error: ToolError) -> ToolError | None:
     """A browser treats an answer with no body as a failure to load. The status says more."""
     status = page.activity.last_answer().status
+    if error.code == "blocked":
+        return None
     if status < 400 and status not in (204, 205) and "HTTP_RESPONSE_CODE" not in error.message:
         return None
     named = f"HTTP {status}" if status else "an error status"  # An adopted server does not tell which.
@@ -101,6 +104,8 @@ async def from_page(page: Page, seen: Capture, home: Path) -> Fetched:
         raise loading.not_loaded(seen.url, quote(seen.failure, 200))
     mime, charset = _media((page.activity.document and page.activity.document.mime) or seen.type)
     fetched = Fetched(seen.url, capturing.status(page), mime, seen)
+    if admission.wants_login(document := page.activity.document) and document:
+        fetched.refusal = admission.asks_for_login(document)
     if seen.cut:
         fetched.notes.append(f"Only the first {capturing.MAX_HTML:,} characters of the page were read.")
     if seen.html:

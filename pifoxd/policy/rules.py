@@ -4,7 +4,8 @@ import functools
 import re
 
 from pifoxd.common.config import Settings
-from pifoxd.common.hosts import endpoint, pattern
+from pifoxd.common.hosts import endpoint, is_loopback, pattern
+from pifoxd.policy import local_files
 
 _KNOWN = {"metadata.google.internal": "169.254.169.254", "metadata.goog": "169.254.169.254"}
 _OWN_PAGES = re.compile(r"about:(blank|srcdoc|\w*error|blocked)|chrome-error:|blob:|data:|$")
@@ -13,7 +14,14 @@ _OWN_PAGES = re.compile(r"about:(blank|srcdoc|\w*error|blocked)|chrome-error:|bl
 class Rules:
     """Each method gives the reason for a refusal, or None."""
 
-    def __init__(self, allow: tuple[str, ...], deny: tuple[str, ...], networks: tuple[str, ...]) -> None:
+    def __init__(
+        self,
+        allow: tuple[str, ...],
+        deny: tuple[str, ...],
+        networks: tuple[str, ...],
+        insecure: tuple[str, ...] = (),
+    ) -> None:
+        self._insecure = [*map(pattern, insecure)]
         self.listed = bool(allow or deny)
         self._allow, self._deny, self._networks = ([*map(pattern, one)] for one in (allow, deny, networks))
         self.covers_loopback = self.listed or any(
@@ -24,11 +32,18 @@ class Rules:
         self.host = functools.lru_cache(1024)(self._host)
 
     def url(self, url: str) -> str | None:
+        if url.startswith(f"{local_files.ORIGIN}/"):
+            return None
         if found := endpoint(url):
             return self.host(*found)
         if url.lower().startswith("http"):
             return "that is no valid host"
         return None if _OWN_PAGES.match(url) else "only http and https pages can be opened"
+
+    def trusts(self, url: str) -> bool:
+        """Whether a certificate that cannot be verified will do there."""
+        found = endpoint(url)
+        return bool(found and (is_loopback(found[0]) or any(one.matches(*found) for one in self._insecure)))
 
     def address(self, address: str, port: int) -> str | None:
         """For what a name turned out to mean."""
@@ -47,9 +62,11 @@ class Rules:
 
 
 def of(settings: Settings) -> Rules:
-    return _cached(settings.allow_hosts, settings.deny_hosts, settings.blocked_networks)
+    return _cached(
+        settings.allow_hosts, settings.deny_hosts, settings.blocked_networks, settings.insecure_hosts
+    )
 
 
 @functools.lru_cache(4)
-def _cached(allow: tuple[str, ...], deny: tuple[str, ...], networks: tuple[str, ...]) -> Rules:
-    return Rules(allow, deny, networks)
+def _cached(*lists: tuple[str, ...]) -> Rules:
+    return Rules(*lists)

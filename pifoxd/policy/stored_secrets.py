@@ -19,6 +19,10 @@ class StoredSecrets:
         for secret in secrets.values():
             self._masks.add(secret.value)
             self._masks.add(base64.b64encode(secret.value.encode()).decode().rstrip("="))
+            if secret.user:
+                self._masks.add(
+                    base64.b64encode(f"{secret.user}:{secret.value}".encode()).decode().rstrip("=")
+                )
 
     def find(self, name: str) -> Secret:
         if secret := self.secrets.get(name):
@@ -37,6 +41,11 @@ class StoredSecrets:
             # Elsewhere a screenshot would show it, and the site might publish it.
             raise ToolError("blocked", f"The secret {quote(name)} goes only into a password field.")
         return secret.value
+
+    def login_for(self, url: str) -> tuple[str, str] | None:
+        """A user and a password for HTTP authentication there."""
+        found = (one for one in self.secrets.values() if one.user and is_site(one.site, url))
+        return next(((one.user or "", one.value) for one in found), None)
 
     def hide(self, value: Any) -> Any:
         """Any JSON value, without the secrets."""

@@ -97,7 +97,8 @@ def web_address(url: str) -> str:
         url = ("http://" if _LOCAL.match(url) else "https://") + url
     elif scheme[1].lower() not in ("http", "https"):
         raise ToolError(
-            "blocked", "Only http and https pages can be opened, and in a tab an HTML file of the session's folder."
+            "blocked",
+            "Only http and https pages can be opened, and in a tab an HTML file of the session's folder.",
         )
     try:
         parts = urlsplit(url)

@@ -25,6 +25,7 @@ class Session:
         self._numbering = Numbering(max([saved.next_ref, *(tab.first_ref for tab in saved.tabs)]))
         self.tabs = Tabs(Shared(home, self._numbering, self.passwords), saved.tabs)
         self.connections = 0
+        self.screenshots: set[Path] = set()  # that it has saved
         self.calls: set[trio.CancelScope] = set()
         self.turns = trio.Semaphore(RUNNING_CALLS)
         self.active_at = trio.current_time()

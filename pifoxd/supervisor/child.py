@@ -29,6 +29,7 @@ from pifoxd.policy import rules
 from pifoxd.supervisor import proxy
 from pifoxd.supervisor.process_tree import TOKEN, Tree
 from pifoxd.supervisor.setup import Install, snap
+from pifoxd.supervisor.upstream import Upstream
 
 START_SECONDS = 60
 TERM_SECONDS = 10
@@ -108,7 +109,7 @@ async def spawn(
     storing = Storing(
         window_of or settings.home, settings.engine, _snap_folder(install), is_window=bool(window_of)
     )
-    guard = proxy.Proxy(rules.of(settings))
+    guard = proxy.Proxy(rules.of(settings), Upstream(settings))
     extra = await guard.start(nursery) | {"CAMOFOX_INTERACTIVE": "desktop" if window_of else "off"}
     first = None
     with suppress(ToolError):  # It is in a login window, and the call will hear of that.

@@ -15,6 +15,7 @@ from pifoxd.common import network
 from pifoxd.common.errors import ToolError
 from pifoxd.common.hosts import host_name
 from pifoxd.policy.rules import Rules
+from pifoxd.supervisor.upstream import Refused, Upstream
 
 log = structlog.get_logger()
 GREETING_SECONDS = 10
@@ -26,7 +27,8 @@ _OK, _FORBIDDEN, _UNREACHABLE, _REFUSED, _UNSUPPORTED = 0, 2, 4, 5, 7
 
 
 class Proxy:
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, upstream: Upstream) -> None:
+        self._upstream = upstream
         self.unreached: dict[tuple[str, int], str] = {}  # why the last connection to each failed
         self._rules = rules
 
@@ -43,7 +45,7 @@ class Proxy:
         return {
             "PIFOX_PROXY": f"socks5://127.0.0.1:{listeners[0].socket.getsockname()[1]}",
             "PIFOX_DIRECT": "" if rules.covers_loopback else LOOPBACK,
-            "PIFOX_STRICT": "1" * rules.listed,
+            "PIFOX_STRICT": "1" * (rules.listed or self._upstream.is_set),
         }
 
     async def _serve(self, client: trio.SocketStream) -> None:
@@ -51,21 +53,35 @@ class Proxy:
             if not (asked := await _greet(client)):
                 return await _answer(client, _UNSUPPORTED)
             try:
-                site = await self._connect(*asked)
+                site = await self._open(client, *asked)
             except _Unreached as failure:
                 self.unreached[asked] = failure.args[1]
                 if len(self.unreached) > MOST_UNREACHED:
                     del self.unreached[next(iter(self.unreached))]
-                return await _answer(client, failure.args[0])
+                return await _answer(client, failure.args[0]) if failure.args[0] else None
             self.unreached.pop(asked, None)
-            async with site:
-                await _answer(client, _OK)
-                async with trio.open_nursery() as nursery:
-                    nursery.start_soon(_pump, client, site, nursery.cancel_scope)
-                    nursery.start_soon(_pump, site, client, nursery.cancel_scope)
+            async with site, trio.open_nursery() as nursery:
+                nursery.start_soon(_pump, client, site, nursery.cancel_scope)
+                nursery.start_soon(_pump, site, client, nursery.cancel_scope)
         return None
 
-    async def _connect(self, host: str, port: int) -> trio.SocketStream:
+    async def _open(self, client: trio.SocketStream, host: str, port: int) -> trio.abc.Stream:
+        """The way to the site, of which the browser has been told."""
+        addresses = await self._checked_addresses(host, port)
+        if not self._upstream.takes(host, port):
+            stream = await _first_to_answer(addresses, port)
+            await _answer(client, _OK)
+            return stream
+        await _answer(client, _OK)  # Only what the browser sends next tells which proxy it is for.
+        try:
+            site, first = await self._upstream.open(host, port, client)
+            site = site or await _first_to_answer(addresses, port)
+        except (Refused, _Unreached) as failure:
+            raise _Unreached(None, failure.args[-1]) from None
+        await site.send_all(first)
+        return site
+
+    async def _checked_addresses(self, host: str, port: int) -> list[str]:
         reason = self._rules.host(host, port)
         addresses = [] if reason else await network.resolve(host)
         for address in addresses:
@@ -73,13 +89,11 @@ class Proxy:
         if reason:
             log.debug("connection refused", host=host, port=port)
             raise _Unreached(_FORBIDDEN, reason)
-        if not addresses:
-            raise _Unreached(_UNREACHABLE, "the name was not found")
-        return await _first_to_answer(addresses, port)
+        return addresses
 
 
 class _Unreached(Exception):
-    """With the code for the browser, and the reason for an agent."""
+    """With the code for the browser, if that still waits for one, and the reason for an agent."""
 
 
 async def _answer(client: trio.SocketStream, code: int) -> None:
@@ -115,6 +129,8 @@ async def _greet(client: trio.SocketStream) -> tuple[str, int] | None:
 
 async def _first_to_answer(addresses: list[str], port: int) -> trio.SocketStream:
     """Each address gets a short head start, as one family of them may be a dead end."""
+    if not addresses:
+        raise _Unreached(_UNREACHABLE, "the name was not found")
     streams: list[trio.SocketStream] = []
     errors: list[OSError] = []
 
@@ -148,7 +164,7 @@ def _was_refused(error: OSError) -> bool:
     return isinstance(causes, ExceptionGroup) and bool(causes.subgroup(ConnectionRefusedError))
 
 
-async def _pump(source: trio.SocketStream, sink: trio.SocketStream, both: trio.CancelScope) -> None:
+async def _pump(source: trio.abc.Stream, sink: trio.abc.Stream, both: trio.CancelScope) -> None:
     """Browsers never close half of a connection, so either end's close ends it."""
     with suppress(trio.BrokenResourceError):
         while data := await source.receive_some(1 << 18):

@@ -42,7 +42,7 @@ class Comeback:
         )
         if is_posted or has_password:
             self._change(posted=True, withheld="")
-        elif is_form or urls.carries_token(url):
+        elif is_form or urls.carries_token(url) or url.startswith(local_files.ORIGIN):
             self._change(posted=True, withheld=url)
         else:
             if endpoint(self.saved.url) != endpoint(url):
@@ -83,7 +83,11 @@ def told(saved: SavedTab, why: str) -> str:
         more = " and perhaps more" * (len(saved.unsent) == MOST_FIELDS)
         sentences.append(f"The input in {', '.join(saved.unsent)}{more} was lost; enter it again.")
     where = "it is blank" if saved.url == BLANK else "this is the page before"
-    if saved.withheld:
+    if saved.withheld.startswith(local_files.ORIGIN):
+        sentences.append(
+            f"It showed a local file; camofox_navigate to {address(saved.withheld)} opens that again."
+        )
+    elif saved.withheld:
         sentences.append(
             f"It showed {address(saved.withheld)}, which may send a form or work only once. That was not sent "
             f"again, so {where}; camofox_navigate goes there."

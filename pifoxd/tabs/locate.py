@@ -79,3 +79,13 @@ async def find(tab: Tab, page: Page, selector: str, frame: Frame = TOP) -> Found
                 found.count += inner.count
                 found.shown |= inner.shown
     return found
+
+
+async def refs_of(tab: Tab, page: Page, nodes: list[int], frame: Frame = TOP) -> dict[int, str]:
+    """A ref for each of some nodes, whether or not a view has shown it."""
+    items = await page.script(list[Item], "describeAll", nodes, frame=frame.number)
+    for item in items:
+        item.frame = frame
+        if frame is TOP:
+            tab.view.enter(item.doc)
+    return {item.id: tab.view.refs.of(item) for item in items}

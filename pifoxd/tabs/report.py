@@ -8,7 +8,7 @@ from http import HTTPStatus
 import msgspec
 import trio
 
-from pifoxd.browser import loading
+from pifoxd.browser import admission, loading
 from pifoxd.browser.activity import Event
 from pifoxd.browser.errors import BrowserError, BrowserRefused, DialogOpen, PageLost
 from pifoxd.browser.interface import Page
@@ -183,6 +183,8 @@ def _head(info: PageInfo, page: Page) -> list[str]:
         head.append(
             f"This is a {info.challenge} page, not the content; a person can pass it with `pifoxctl login`."
         )
+    elif admission.wants_login(document):
+        head.append(admission.asks_for_login(document))
     elif info.status and info.status >= 400:
         status = f"{info.status} {_PHRASES.get(info.status, '')}".rstrip()
         head.append(f"The server answered with an error: {status}.")

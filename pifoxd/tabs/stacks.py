@@ -21,7 +21,10 @@ from pifoxd.common.source_map import Origin, SourceMap
 MAP_SECONDS = 5
 MOST_SCRIPTS = 20
 MOST_FRAMES = 8
-_FRAME = re.compile(r"^\s*(?:at )?(?:(?P<name>.*?) ?[(@])?(?P<url>https?://\S+?):(?P<line>\d+):(?P<column>\d+)\)?$", re.MULTILINE)
+_FRAME = re.compile(
+    r"^\s*(?:at )?(?:(?P<name>.*?) ?[(@])?(?P<url>https?://\S+?):(?P<line>\d+):(?P<column>\d+)\)?$",
+    re.MULTILINE,
+)
 _MAP_ADDRESS = re.compile(rb"//[#@] ?sourceMappingURL=(\S+)")
 
 
@@ -39,8 +42,15 @@ class Frame(NamedTuple):
 def split(message: Event) -> tuple[str, list[Frame]]:
     """A message's own words, and its frames. An error that is logged has its stack among its words."""
     logged = re.search(r"\n\s+at .*:\d+:\d+", message.text)
-    words, stack = (message.text[: logged.start()], message.text[logged.start() :]) if logged else (message.text, message.stack)
-    frames = [Frame(one["name"] or "", one["url"], int(one["line"]), int(one["column"])) for one in _FRAME.finditer(stack)]
+    words, stack = (
+        (message.text[: logged.start()], message.text[logged.start() :])
+        if logged
+        else (message.text, message.stack)
+    )
+    frames = [
+        Frame(one["name"] or "", one["url"], int(one["line"]), int(one["column"]))
+        for one in _FRAME.finditer(stack)
+    ]
     return words, frames
 
 
@@ -84,11 +94,15 @@ def _read(data: bytes, places: set[tuple[int, int]]) -> dict[tuple[int, int], Or
 
 async def _map_of(page: Page, url: str) -> tuple[str, bytes]:
     """The script is the one that ran. Asked for again, a dev server would give it as it is now."""
-    scripts = [one for one in page.activity.requests.values() if one.url == url and one.kind == "script" and one.done]
+    scripts = [
+        one for one in page.activity.requests.values() if one.url == url and one.kind == "script" and one.done
+    ]
     script = await page.body(scripts[-1])
     named = [found.decode() for found in _MAP_ADDRESS.findall(script, max(script.rfind(b"\n//"), 0))]
     headers = (await page.details(scripts[-1])).response_headers
-    address = [*named, *(one.value for one in headers if one.name.lower() in ("sourcemap", "x-sourcemap"))][-1]
+    address = [*named, *(one.value for one in headers if one.name.lower() in ("sourcemap", "x-sourcemap"))][
+        -1
+    ]
     if address.startswith("data:"):
         kind, _, data = address.partition(",")
         return url, base64.b64decode(data) if kind.endswith(";base64") else unquote(data).encode()

@@ -57,6 +57,7 @@ class Tab:
     def __init__(self, saved: SavedTab, shared: Shared) -> None:
         self.id = saved.tab_id
         self.title = ""
+        self.opener = ""  # the id of the tab whose page opened this one
         self.page: Page | None = None
         self.view = View(shared.numbering)
         self.comeback = Comeback(saved)

@@ -8,7 +8,7 @@ from functools import partial
 
 import trio
 
-from pifoxd.browser import loading
+from pifoxd.browser import admission, loading
 from pifoxd.browser.errors import BrowserError
 from pifoxd.browser.interface import Browser, Page
 from pifoxd.common.errors import ToolError
@@ -101,7 +101,7 @@ class Tabs:
         await tab.setup.apply(page)
         return page
 
-    async def page(self, tab: Tab, browser: Browser, profile: str) -> Page:
+    async def page(self, tab: Tab, browser: Browser, profile: str, login_for: admission.LoginFor) -> Page:
         """The tab's page, reopened at its last address if it was closed or lost."""
         self.check_open(tab)
         if page := tab.live:
@@ -121,7 +121,9 @@ class Tabs:
         try:
             page = await self.blank(tab, browser, profile)
             if saved.url.startswith("http"):
-                tab.notes += await loading.load(page, saved.url)
+                mark = page.activity.mark()
+                await admission.go(page, saved.url, login_for)
+                tab.notes += await loading.finish(page, mark)
         except BaseException as error:
             tab.close_page()  # so that the next call tries again
             tab.comeback.saved = saved
@@ -132,6 +134,8 @@ class Tabs:
             raise
         tab.comeback.forget_input()
         tab.notes.appendleft(comeback.told(saved, why))
+        if tab.setup.is_pretending:
+            tab.notes.append("Its routes and emulation hold again.")
         tab.is_reopened = True
         return page
 
@@ -158,6 +162,7 @@ class Tabs:
             opener.notes.append(f"A popup was blocked, as this session has {MAX_POPUPS} tabs or more.")
             return
         tab = self.add()
+        tab.opener = opener.id
         popup.activity.addresses += opener.live.activity.addresses if opener.live else ()
         self._attach(tab, popup)
         opener.notes.append(f"A new tab opened: {tab.id} {address(opener.hide(popup.activity.url))}")

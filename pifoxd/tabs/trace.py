@@ -1,14 +1,16 @@
 """A record of one session's calls, as a web page: each result, the tab's traffic, and a picture.
 
 Playwright's own trace covers a whole profile, which sessions share, and holds cookies and typed text. This
-one sees only its session's tabs and no arguments. It is written as it goes, so it outlives a crash.
+one sees only its session's tabs and shows no arguments. It is written as it goes, so it outlives a crash.
 """
 
 import base64
 import html
+import io
+import re
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import takewhile
+from itertools import groupby, takewhile
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -19,12 +21,16 @@ from pifoxd.browser.errors import BrowserError
 from pifoxd.common import files
 from pifoxd.common.errors import ToolError
 from pifoxd.tabs import traffic
+from pifoxd.tabs.playwright_code import PlaywrightCode
 from pifoxd.tabs.tab import Tab
 
 MAX_CALLS = 500
 MAX_BYTES = 50_000_000
 MAX_SECONDS = 3600
 ENTRY_SECONDS = 5
+MOST_FRAMES = 30
+FRAME_MS = 1000
+ANIMATION_SIDE = 900
 _HEAD = """<!doctype html><meta charset=utf-8><title>PiFox trace</title>
 <meta http-equiv=Content-Security-Policy content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <style>body{font-family:sans-serif}pre{white-space:pre-wrap}img{max-width:100%;border:1px solid}</style>
@@ -35,6 +41,7 @@ class Trace:
     def __init__(self, home: Path, tabs: Iterable[Tab], *, pictures: bool) -> None:
         self.path = files.save(home, "trace.html", _HEAD.encode())
         self.calls = 0
+        self.script = PlaywrightCode()
         self.ended = ""  # why it stopped by itself
         self._pictures = pictures
         self._began = trio.current_time()
@@ -87,6 +94,35 @@ class Trace:
                     )
         finally:
             self._append(entry + "\n")
+
+    def animation(self) -> bytes | None:
+        """Its pictures as a GIF, or None if it has none. Of many, the first, the last and some between are taken."""
+        from PIL import Image, ImageOps
+
+        found = [
+            same
+            for same, _ in groupby(
+                re.findall(rb'<img alt="The tab" src="[^,]*,([^"]*)"', self.path.read_bytes())
+            )
+        ]
+        if not found:
+            return None
+        places = sorted({round(at * (len(found) - 1) / (MOST_FRAMES - 1)) for at in range(MOST_FRAMES)})
+        frames = [Image.open(io.BytesIO(base64.b64decode(found[at]))) for at in places]
+        for frame in frames:
+            frame.thumbnail((ANIMATION_SIDE, ANIMATION_SIDE))
+        size = max(frame.width for frame in frames), max(frame.height for frame in frames)
+        first, *rest = (ImageOps.pad(frame, size, color="white").quantize() for frame in frames)
+        durations = [FRAME_MS] * len(rest) + [2 * FRAME_MS]
+        first.save(
+            saved := io.BytesIO(),
+            "GIF",
+            save_all=True,
+            append_images=rest,
+            duration=durations if rest else 0,
+            loop=0,
+        )
+        return saved.getvalue()
 
     def _append(self, entry: str) -> None:
         try:

@@ -11,7 +11,7 @@ from pifoxd.browser.errors import DialogOpen, DocumentGone, PageLost
 from pifoxd.browser.interface import Page
 from pifoxd.common.errors import ToolError
 from pifoxd.snapshot.items import TOP
-from pifoxd.tabs import effects, report
+from pifoxd.tabs import effects, recording, report
 from pifoxd.tabs.effects import Shows
 from pifoxd.tabs.input import (
     dialogs,
@@ -108,7 +108,7 @@ async def _run(call: Call, plan: list[Step], shows: Shows) -> Reply[PageInfo]:
         context.is_last_step = number == len(plan)
         try:
             await _check_ready(page, step)
-            call.outcomes.append(await _run_step(context, step))
+            call.outcomes.append(await _run_and_record(call, context, step))
             if context.typed_into:
                 action.typed.append(context.typed_into.key)
         except (ToolError, DialogOpen, DocumentGone) as failure:
@@ -123,9 +123,24 @@ async def _run(call: Call, plan: list[Step], shows: Shows) -> Reply[PageInfo]:
             raise error from None
     action.answered, action.uploads = _how_answered(plan[-1], context), plan[-1].action == "upload"
     reply = Reply(*await report.changes(call.tab, page, action, [wording.summary(call.outcomes)]))
+    if (script := call.test_script) and not page.activity.dialog:
+        script.arrive(call.tab)
     if page.activity.ended == "lost" and call.delivery.sent and not page.host_guard.reason:
         raise PageLost  # What the input set going may have been cut off.
     return reply
+
+
+async def _run_and_record(call: Call, context: Context, step: Step) -> Outcome:
+    if not (script := call.test_script):
+        return await _run_step(context, step)
+    script.meet(call.tab)
+    target = await recording.target_of(context, step) if context.page.capabilities.has_own_world else None
+    outcome = await _run_step(context, step)
+    if target:
+        script.step(call.tab, step, target)
+    else:
+        script.leave_out(f"a {step.action} step")
+    return outcome
 
 
 def _how_answered(last: Step, context: Context) -> Literal["surely", "by_timer", "no"]:

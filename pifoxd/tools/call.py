@@ -1,5 +1,6 @@
 """What a handler is given besides its arguments: its session, its tab, and the browser on demand."""
 
+import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from pifoxd.supervisor.setup import Progress
 from pifoxd.supervisor.supervisor import Supervisor
 from pifoxd.tabs.input.context import Context, Delivery
 from pifoxd.tabs.input.outcomes import Outcome
+from pifoxd.tabs.playwright_code import PlaywrightCode
 from pifoxd.tabs.tab import Tab
 
 
@@ -66,6 +68,12 @@ class Call:
         assert self.own_tab
         return self.own_tab
 
+    @property
+    def test_script(self) -> PlaywrightCode | None:
+        """The test that a running trace is writing."""
+        trace = self.tabs.trace
+        return trace.script if trace and trace.running else None
+
     async def browser(self) -> Browser:
         """The running browser. It is started, and even installed, if need be."""
         self.services.sessions.note_use(self.session)
@@ -73,7 +81,9 @@ class Call:
 
     async def page(self) -> Page:
         """The tab's page, reopened if need be."""
-        return await self.tabs.page(self.tab, await self.browser(), self.session.profile)
+        return await self.tabs.page(
+            self.tab, await self.browser(), self.session.profile, self.stored_secrets.login_for
+        )
 
     @asynccontextmanager
     async def scratch(self) -> AsyncIterator[Page]:
@@ -101,9 +111,9 @@ class Call:
         """The session's own. A desktop starts an MCP host in `/`, which is none."""
         return self.cwd.resolve() if self.cwd and self.cwd.resolve() != Path("/") else None
 
-    def uploadable(self, text: str) -> Path:
+    def own_file(self, text: str, argument: str = "text") -> Path:
         """A file in the session's folder or a configured one, with links followed."""
-        path = files.given_path(text, self.cwd, "text").resolve()
+        path = files.given_path(text, self.cwd, argument).resolve()
         folders = [folder.resolve() for folder in self.settings.upload_folders]
         if self.folder:
             folders.append(self.folder)
@@ -113,8 +123,25 @@ class Call:
                 "blocked", f"{path} is outside the session's folder and `upload_folders`; copy it in first."
             )
         if not path.is_file():
-            raise ToolError("invalid_arguments", f"There is no file {path}; check the path in `text`.")
+            raise ToolError("invalid_arguments", f"There is no file {path}; check the path in `{argument}`.")
+        return path
+
+    def save_target(self, text: str, argument: str, is_own_kind: re.Pattern[bytes]) -> Path:
+        """Where a result may be saved. It replaces only a file of its own kind, within the session's folder."""
+        path = files.given_path(text, self.cwd, argument)
+        if path.exists():
+            if not path.is_file():
+                raise ToolError("blocked", f"`{argument}` {path} is not a file; name a new one.")
+            with path.open("rb") as file:
+                if not is_own_kind.match(file.read(100)):
+                    raise ToolError(
+                        "blocked", f"`{argument}` {path} exists and is not of this kind; choose another."
+                    )
+            if not (self.folder and path.resolve().is_relative_to(self.folder)):
+                raise ToolError(
+                    "blocked", f"`{argument}` {path} exists outside the session's folder; name a new file."
+                )
         return path
 
     def input_context(self, page: Page) -> Context:
-        return Context(self.tab, page, self.delivery, self.stored_secrets, self.uploadable)
+        return Context(self.tab, page, self.delivery, self.stored_secrets, self.own_file)

@@ -47,7 +47,9 @@ async def console(call: Call, args: Console) -> Reply[Messages]:
         words, frames = stacks.split(message)
         is_trouble = message.kind in _LEVELS["warning"]
         messages.append((message, words, stacks.worth_showing(frames) if is_trouble else [], len(list(same))))
-    current = [frame for one, _, frames, _ in messages if one.commits >= page.activity.commits for frame in frames]
+    current = [
+        frame for one, _, frames, _ in messages if one.commits >= page.activity.commits for frame in frames
+    ]
     origins = await stacks.origins(page, current)
 
     rows = []
@@ -55,8 +57,12 @@ async def console(call: Call, args: Console) -> Reply[Messages]:
         is_earlier = message.commits < page.activity.commits
         known = {} if is_earlier else origins
         places = [mask(stacks.place(frame, known.get(frame), page.activity.url)) for frame in frames]
-        lines = [f"{'(earlier page) ' * is_earlier}{message.kind} {quote(mask(words))}{f' {times} times' * (times > 1)}"]
-        own = next((frame for frame in frames if frame in known and "node_modules" not in known[frame].source), None)
+        lines = [
+            f"{'(earlier page) ' * is_earlier}{message.kind} {quote(mask(words))}{f' {times} times' * (times > 1)}"
+        ]
+        own = next(
+            (frame for frame in frames if frame in known and "node_modules" not in known[frame].source), None
+        )
         for frame, place in zip(frames, places, strict=True):
             name = f" in {quote(frame.name, 60)}" if frame.name else ""
             code = f": {quote(mask(known[frame].code), 160)}" if frame is own and known[frame].code else ""

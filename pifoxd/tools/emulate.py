@@ -24,7 +24,13 @@ from pifoxd.tools.registry import GROUPS, Reply, TabArgs, tool
 
 GROUPS["emulate"] = "a phone, dark mode, reduced motion, no network, a location and permissions, for one tab"
 
-_USUAL = {"phone": "iphone15", "mobile": "iphone15", "iphone": "iphone15", "android": "pixel7", "tablet": "ipadmini"}
+_USUAL = {
+    "phone": "iphone15",
+    "mobile": "iphone15",
+    "iphone": "iphone15",
+    "android": "pixel7",
+    "tablet": "ipadmini",
+}
 _FOR_ONE_TAB = {"geolocation", "notifications"}
 
 
@@ -39,7 +45,9 @@ class Emulate(TabArgs):
     reduced_motion: bool | None = None
     offline: bool | None = None
     geolocation: Place | None = None
-    permissions: Annotated[list[str], Meta(max_length=20, description="Those to grant, such as notifications")] | None = None
+    permissions: (
+        Annotated[list[str], Meta(max_length=20, description="Those to grant, such as notifications")] | None
+    ) = None
     clear: Annotated[bool, Meta(description="First end all emulation")] = False
 
 
@@ -72,7 +80,9 @@ async def emulate(call: Call, args: Emulate) -> Reply[PageInfo]:
     if wanted.device != before.device or patched.keys() - {"offline", *tab.setup.patches(page)}:
         said.append("A page that asks only as it loads needs a `reload` step.")
     if wanted.device and wanted.device != before.device and not page.capabilities.emulates_natively:
-        said.append("This engine has its size and user agent, but not its touch, pixel ratio or viewport tag; chromium has.")
+        said.append(
+            "This engine has its size and user agent, but not its touch, pixel ratio or viewport tag; chromium has."
+        )
     if script := call.test_script:
         script.emulate(tab, wanted)
     return Reply(*await report.changes(tab, page, Action(mark, is_refused=True), said))
@@ -95,7 +105,10 @@ async def _device(page: Page, name: str) -> Device | None:
     devices = {key(one.name): one for one in await page.browser.devices()}
     if found := devices.get(_USUAL.get(key(name), key(name))):
         return found
-    hint = suggest(name, [one.name for one in devices.values()]) or " Use phone, tablet, or one of Playwright's names."
+    hint = (
+        suggest(name, [one.name for one in devices.values()])
+        or " Use phone, tablet, or one of Playwright's names."
+    )
     raise ToolError("invalid_arguments", f"There is no device {quote(name)}.{hint}")
 
 
@@ -111,7 +124,9 @@ async def _grant(call: Call, page: Page, before: Emulation, wanted: Emulation) -
     try:
         await page.grant(sorted(further))
     except BrowserRefused:
-        raise ToolError("unsupported", f"This engine cannot grant {named}; check the name, or use chromium.") from None
+        raise ToolError(
+            "unsupported", f"This engine cannot grant {named}; check the name, or use chromium."
+        ) from None
 
 
 def _described(now: Emulation) -> str:

@@ -76,7 +76,11 @@ async def network(call: Call, args: Network) -> Reply[Requests]:
             data = Request(one.id, one.method, mask(one.url), one.kind, one.status, one.error, one.done)
             rows.append((traffic.request_line(one, mask), data))
     shown = listing("Requests, the newest first", rows, args.query, args.offset)
-    unseen = "" if page.capabilities.reports_sockets else "\nThis engine reports no WebSockets; camoufox and chromium do."
+    unseen = (
+        ""
+        if page.capabilities.reports_sockets
+        else "\nThis engine reports no WebSockets; camoufox and chromium do."
+    )
     return Reply(shown.text + unseen, Requests(*shown[1:]))
 
 

@@ -24,7 +24,7 @@ from pifoxd.tools.registry import Reply, TabArgs, tool
 MAX_SIDE = 2000
 MAX_TILES = 25
 SHOWN_TILES = 4  # the others are only saved
-_IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
+IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
 
 
 class Screenshot(TabArgs):
@@ -55,6 +55,10 @@ class Tile(msgspec.Struct, omit_defaults=True):
     height: int
     path: str | None = None
 
+    @property
+    def clip(self) -> dict[str, float]:
+        return {"x": self.x, "y": self.y, "width": self.width, "height": self.height}
+
 
 class Pictures(msgspec.Struct, rename="camel"):
     tab_id: str
@@ -79,8 +83,8 @@ async def screenshot(call: Call, args: Screenshot) -> Reply[Pictures]:
         _check_target(call, target)
     jpeg = bool(target and target.suffix.lower() != ".png")
     page = await call.page()
-    tiles = await _tiles(call, page, args)
-    paths = [_numbered(target, n, len(tiles)) for n in range(len(tiles))] if target else []
+    tiles = await tiles_of(call, page, args.ref, full_page=args.full_page)
+    paths = [numbered(target, n, len(tiles)) for n in range(len(tiles))] if target else []
     for path in paths:
         _check_target(call, path)
 
@@ -88,8 +92,7 @@ async def screenshot(call: Call, args: Screenshot) -> Reply[Pictures]:
     scrolled = await page.script(Sizes, "sizes") if found and args.ref else Sizes(0, 0, 0, 0, 0)
     images = []
     for n, tile in enumerate(tiles):
-        clip: dict[str, float] = {"x": tile.x, "y": tile.y, "width": tile.width, "height": tile.height}
-        image = await page.screenshot(clip, of_page=bool(args.ref or args.full_page), jpeg=jpeg)
+        image = await page.screenshot(tile.clip, of_page=bool(args.ref or args.full_page), jpeg=jpeg)
         if found:
             corner = tile.x - scrolled.x, tile.y - scrolled.y
             image = await trio.to_thread.run_sync(partial(labels.draw, image, found, corner, jpeg=jpeg))
@@ -97,6 +100,7 @@ async def screenshot(call: Call, args: Screenshot) -> Reply[Pictures]:
             path = paths[n] if paths else files.artifact(call.settings.home, f"tile-{n + 1}.png")
             files.write(path, image)
             tile.path = str(path)
+            call.session.screenshots.add(path.resolve())
         if n < SHOWN_TILES:
             images.append(("image/jpeg" if jpeg else "image/png", image))
 
@@ -119,14 +123,10 @@ async def screenshot(call: Call, args: Screenshot) -> Reply[Pictures]:
     return Reply(report.without_view(call.tab, page, said)[0], Pictures(call.tab.id, tiles), images)
 
 
-async def _tiles(call: Call, page: Page, args: Screenshot) -> list[Tile]:
-    box = (
-        await aim.box(call.tab, page, await locate.resolve(call.tab, page, args.ref, None))
-        if args.ref
-        else None
-    )
+async def tiles_of(call: Call, page: Page, ref: str | None, *, full_page: bool) -> list[Tile]:
+    box = await aim.box(call.tab, page, await locate.resolve(call.tab, page, ref, None)) if ref else None
     size = await page.script(Sizes, "sizes")
-    left, top, width, height = 0, 0, size.width, size.page_height if args.full_page else size.height
+    left, top, width, height = 0, 0, size.width, size.page_height if full_page else size.height
     if box:
         left, top = max(int(box.x + size.x), 0), max(int(box.y + size.y), 0)
         width, height = math.ceil(box.width), math.ceil(box.height)
@@ -147,20 +147,11 @@ def _tile_line(tile: Tile) -> str:
     return f"{place}, saved to {tile.path}" if tile.path else place
 
 
-def _numbered(path: Path, n: int, count: int) -> Path:
+def numbered(path: Path, n: int, count: int) -> Path:
     return path if count == 1 else path.with_stem(f"{path.stem}-{n + 1}")
 
 
 def _check_target(call: Call, path: Path) -> None:
-    if path.exists():
-        if not path.is_file():
-            raise ToolError("blocked", f"`savePath` {path} is not a file; name a new one.")
-        with path.open("rb") as file:
-            if not _IMAGE.match(file.read(16)):
-                raise ToolError("blocked", f"`savePath` {path} exists and is not an image; choose another.")
-        if not (call.folder and path.resolve().is_relative_to(call.folder)):
-            raise ToolError(
-                "blocked", f"`savePath` {path} exists outside the session's folder; name a new file."
-            )
+    call.save_target(str(path), "savePath", IMAGE)
     if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise ToolError("invalid_arguments", "`savePath` must end in .png or .jpg.")

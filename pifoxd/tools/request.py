@@ -16,7 +16,9 @@ from pifoxd.tools.listing import BYTES, listing
 from pifoxd.tools.registry import Reply, TabArgs, tool
 from pifoxd.tools.traffic import watched_page
 
-_CREDENTIAL = re.compile(r"(?<!www-)auth(?!ority)|token|secret|key$|session|csrf|xsrf|signature|credential|passw|jwt")
+_CREDENTIAL = re.compile(
+    r"(?<!www-)auth(?!ority)|token|secret|key$|session|csrf|xsrf|signature|credential|passw|jwt"
+)
 _FORM_FIELD = re.compile(r'(name="[^"]*(?:token|secret|pass|key)[^"]*"\r\n\r\n)[^\r]*', re.IGNORECASE)
 _PHASES = {
     "dns": ("domainLookupStart", "domainLookupEnd"),
@@ -50,14 +52,20 @@ async def request(call: Call, args: Asked) -> Reply[Whole]:
     if not (asked := page.activity.requests.get(args.id)):
         raise ToolError("not_found", f"This tab has no request {args.id}; camofox_network lists them.")
     details = await page.details(asked)
-    sent, got = ([_masked(one, mask) for one in side] for side in (details.request_headers, details.response_headers))
-    whole = Whole(asked.method, mask(asked.url), asked.status, sent, got, _body(details, mask), _timing(details), [])
+    sent, got = (
+        [_masked(one, mask) for one in side] for side in (details.request_headers, details.response_headers)
+    )
+    whole = Whole(
+        asked.method, mask(asked.url), asked.status, sent, got, _body(details, mask), _timing(details), []
+    )
     lines = [traffic.request_line(asked, mask)]
     if asked.kind == "websocket":
         shown = listing("Frames, the newest first", _frames(details, mask), "", args.offset)
         whole.frames = shown.entries
         dropped = details.frame_count - len(details.frames)
-        return Reply("\n".join([*lines, shown.text, *[f"{dropped} earlier ones are not kept."] * (dropped > 0)]), whole)
+        return Reply(
+            "\n".join([*lines, shown.text, *[f"{dropped} earlier ones are not kept."] * (dropped > 0)]), whole
+        )
     if whole.timing:
         lines.append(f"Time in ms: {', '.join(f'{phase} {ms}' for phase, ms in whole.timing.items())}.")
     parts = [f"> {one.name}: {one.value}" for one in sent] + [whole.body] * bool(whole.body)
@@ -89,7 +97,11 @@ def _body(details: Details, mask: traffic.Hide) -> str:
 
 def _timing(details: Details) -> dict[str, int]:
     times = {name: ms for name, ms in details.timing.items() if ms >= 0}
-    spans = {phase: round(times[end] - times[start]) for phase, (start, end) in _PHASES.items() if {start, end} <= times.keys()}
+    spans = {
+        phase: round(times[end] - times[start])
+        for phase, (start, end) in _PHASES.items()
+        if {start, end} <= times.keys()
+    }
     return spans | ({"total": round(times["responseEnd"])} if "responseEnd" in times else {})
 
 

@@ -35,7 +35,9 @@ async def route(call: Call, args: Routing) -> Reply[Routes]:
     """Mock, delay or fail this tab's later requests to a URL. The newest route that matches is followed. With no
     arguments, lists the routes."""
     page, setup = await call.page(), call.tab.setup
-    routes = {glob: one for glob, one in setup.routes.items() if glob != args.url and (args.url or not args.clear)}
+    routes = {
+        glob: one for glob, one in setup.routes.items() if glob != args.url and (args.url or not args.clear)
+    }
     if args.clear and args.url and args.url not in setup.routes:
         raise ToolError("not_found", f"This tab has no route {quote(args.url, 200)}. {_listed(setup.routes)}")
     if not args.clear and (args.url or _has_effect(args)):
@@ -60,9 +62,13 @@ def _has_effect(args: Routing) -> bool:
 def _route(args: Routing) -> Route:
     is_answered = bool(args.status or args.body is not None)
     if not (args.url and _has_effect(args)) or (args.abort and is_answered):
-        raise ToolError("invalid_arguments", "Give `url`, with `status` and `body`, or `abort`, or only `delay`.")
+        raise ToolError(
+            "invalid_arguments", "Give `url`, with `status` and `body`, or `abort`, or only `delay`."
+        )
     body = args.body or ""
-    usual = {"{": "application/json", "[": "application/json", "<": "text/html"}.get(body.lstrip()[:1], "text/plain")
+    usual = {"{": "application/json", "[": "application/json", "<": "text/html"}.get(
+        body.lstrip()[:1], "text/plain"
+    )
     return Route(
         urls.glob_pattern(args.url),
         args.delay,

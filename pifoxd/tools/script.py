@@ -61,6 +61,8 @@ async def evaluate(call: Call, args: Evaluate) -> Reply[Evaluated]:
         raise ToolError(
             "script_error", f"The script threw {quote(answer.error, 1000)}; mend it and run it again."
         )
+    if script := call.test_script:
+        script.leave_out("a script")
     notes = report.without_view(tab, page, said)[0]
     shown = "" if said else fence(msgspec.json.encode(answer.value).decode())
     return Reply(notes, Evaluated(tab.id, answer.value), verbatim=shown)

@@ -81,7 +81,9 @@ async def fetch(call: Call, args: Fetch) -> Reply[Reading]:
     try:
         async with call.scratch() as page:
             with trio.fail_after(args.timeout + fetching.READ_SECONDS):
-                fetched = await fetching.fetch(page, url, call.settings.home, args.timeout)
+                fetched = await fetching.fetch(
+                    page, url, call.settings.home, args.timeout, call.stored_secrets.login_for
+                )
     except trio.TooSlowError:
         message = (
             f"{address(url)} was asked, but could not be read within {args.timeout:g} s; "
@@ -161,7 +163,8 @@ def _about(fetched: Fetched, asked: str) -> tuple[Reading, str]:
             about.wall = "login"
     if about.wall or status == 401:
         about.wall = "login"
-        return about, "This is a login wall, not the content; sign in with `pifoxctl login`, or in a tab."
+        usual = "This is a login wall, not the content; sign in with `pifoxctl login`, or in a tab."
+        return about, fetched.refusal or usual
     if status and status >= 400:
         named = f"{status} {responses.get(status, '')}".strip()
         return about, f"The server answered with an error, {named}, so this is not the content."

@@ -103,6 +103,9 @@ export function focusHolder() {
   return el && !el.matches('body,iframe') ? { ...describe(el), doc: DOC } : null;
 }
 
+/** In a frame, the focus may be in a password field too. */
+export const isFocusSecret = () => Boolean(focused() && (isSecret(focused()) || focused().matches('iframe,frame')));
+
 /** The element that has the focus if it takes text, or the frame that has it. */
 export function focusedField() {
   const el = focused();

@@ -48,6 +48,9 @@ export function findElements(wanted) {
   };
 }
 
+/** @param {number[]} ids */
+export const describeAll = (ids) => ids.map((id) => ({ ...describe(node(id)), acts: true, doc: DOC }));
+
 /** @param {string} text */
 export function shows(text) {
   const wanted = squeeze(text).toLowerCase();

@@ -4,12 +4,12 @@ import { aim, through } from './aim.js';
 import { mimic, path } from './by_selector.js';
 import { clearCache } from './cache.js';
 import { hasChangedSinceLook } from './changes.js';
-import { focusedField, focusHolder } from './describe.js';
+import { focusedField, focusHolder, isFocusSecret } from './describe.js';
 import { asksToStay, browserError, hasFrames, isThere, sizes, title } from './document.js';
 import { copied, drawnIn, drawsPart, enterEditor, insertLines, paste, selectInEditor } from './editors.js';
 import { extract, images } from './extract.js';
 import { commit, insert, insertAimed, optionsOf, prefill, selectField, stage } from './fields.js';
-import { findElements, shows } from './find.js';
+import { describeAll, findElements, shows } from './find.js';
 import { admitsInput, beginUnaimed, disarm, finishInput } from './guard.js';
 import { boxesFrom, heldAtLast, heldBy, rangeOf, takeFiles } from './held.js';
 import { blurFocus, chosenState, holdsText, listState, optionItem, turnList, unwatchList, watchList } from './lists.js';
@@ -24,8 +24,8 @@ import { wholeText } from './whole.js';
 
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const calls = {
-  look, find: findElements, shows, images, extract,
-  sizes, title, browserError, isThere, hasFrames, focusedField, focusHolder,
+  look, find: findElements, describeAll, shows, images, extract,
+  sizes, title, browserError, isThere, hasFrames, focusedField, focusHolder, isFocusSecret,
   aim, through, boxOf, begin: beginUnaimed, disarm, quiet: finishInput, ready, change: nextChange,
   optionsOf, stage, commit, insert, insertAimed, prefill, selectField, admitsInput, path, mimic,
   heldBy, heldAtLast, boxesFrom, rangeOf, takeFiles, asksToStay,

@@ -10,6 +10,7 @@ import trio
 
 from pifoxd.browser.interface import Page
 from pifoxd.common.config import Settings
+from pifoxd.common.hosts import is_loopback
 from pifoxd.common.protocol import VERSION
 from pifoxd.fetch.jobs import Hit
 from pifoxd.fetch.pool import Pool
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 Recency = Literal["day", "week", "month", "year"]
 Pages = AsyncGenerator[list[Hit]]
 MAX_BYTES = 8 << 20
-_LOOPBACK = re.compile(r"(.*\.)?localhost|127(\.\d+){3}|::1")
 
 
 class Failure(Exception):
@@ -66,7 +66,7 @@ async def request(method: str, url: str, **options: Any) -> tuple[httpx.Response
         target = httpx.URL(url)
     except httpx.InvalidURL:
         raise Failure("has an address that is not a valid URL; mend it in the settings.") from None
-    proxies = not _LOOPBACK.fullmatch(target.host)
+    proxies = not is_loopback(target.host)
     headers = {"User-Agent": f"Mozilla/5.0 (compatible; PiFox/{VERSION})", "Accept-Language": "en, *;q=0.5"}
     try:
         # Loading the certificates takes long enough to hold up other sessions.

@@ -99,14 +99,17 @@ class Job(msgspec.Struct, kw_only=True):
         return f"{pins.NODE} {_stamp(path)} {_stamp(self.node or path)}"
 
 
+def camofox_folder(settings: Settings) -> str:
+    return str(settings.cache / f"camofox-{_digest((MANIFEST / 'package-lock.json').read_text('utf-8'))}")
+
+
 def plan(settings: Settings, *, force: bool = False) -> Job:
     camofox = None
     if entry := settings.camofox_entry:
         if not entry.is_file():
             raise ToolError("unavailable", f"PIFOX_CAMOFOX_ENTRY is {entry}, which is not a file. Unset it.")
     else:
-        lock = (MANIFEST / "package-lock.json").read_text("utf-8")
-        camofox = Part(str(settings.cache / f"camofox-{_digest(lock)}"), ENTRY)
+        camofox = Part(camofox_folder(settings), ENTRY)
         entry = Path(camofox.folder, ENTRY)
     job = Job(
         cache=str(settings.cache),
