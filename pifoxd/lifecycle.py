@@ -35,6 +35,8 @@ _AT_START = (
     "engine",
     "browser",
     "humanize",
+    "insecure_hosts",
+    *config.PROXY_SETTINGS,
 )
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import socket
+import ssl
 import subprocess
 import sys
 import tempfile
@@ -97,7 +98,7 @@ class Home:
         self.env = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("PIFOX_", "PI_", "KAGI_"))
+            if not name.startswith(("PIFOX_", "PI_", "KAGI_")) and name.lower() not in config.PROXY_SETTINGS
         }
         usual = {"home": self.path, "cache": CACHE, "port": free_port(), "engine": engine}
         self.stock = None
@@ -213,7 +214,7 @@ class Wire:
 class Site:
     """Serves what tests give it, and any other path from `folder`. `hits` counts by "METHOD /path"."""
 
-    def __init__(self, folder=PYTHON_DOCS):
+    def __init__(self, folder=PYTHON_DOCS, tls=None):
         self.hits = Counter()
         self.closing = threading.Event()
         self._routes = {}
@@ -225,7 +226,7 @@ class Site:
             disable_nagle_algorithm = True
 
             def __init__(self, *args):
-                with suppress(ConnectionError):
+                with suppress(ConnectionError, ssl.SSLError):
                     super().__init__(*args, directory=str(folder))
 
             def do_GET(self):
@@ -260,7 +261,11 @@ class Site:
 
         self._server = Server(("127.0.0.1", 0), Handler)
         self.port = self._server.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(
+                self._server.socket, server_side=True, do_handshake_on_connect=False
+            )
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
     def route(self, handler, path=None):

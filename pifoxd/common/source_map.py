@@ -70,7 +70,8 @@ class SourceMap(msgspec.Struct, rename="camel"):
             ]:
                 offset = before[-1].offset
                 inner = line - offset.line, column - offset.column * (line - 1 == offset.line)
-                found |= {(line, column): origin for origin in before[-1].map.origins({inner}).values()}
+                if origin := before[-1].map.origins({inner}).get(inner):
+                    found[line, column] = origin
         return found
 
 

@@ -5,6 +5,7 @@ only passed on, so a site still sees the browser's own TLS. A name is resolved o
 goes to an address that was checked.
 """
 
+import math
 import socket
 from contextlib import suppress
 
@@ -83,7 +84,10 @@ class Proxy:
 
     async def _checked_addresses(self, host: str, port: int) -> list[str]:
         reason = self._rules.host(host, port)
-        addresses = [] if reason else await network.resolve(host)
+        addresses = []
+        # Behind the user's proxy, this machine may know no names at all.
+        with trio.move_on_after(1 if self._upstream.takes(host, port) else math.inf):
+            addresses = [] if reason else await network.resolve(host)
         for address in addresses:
             reason = reason or self._rules.address(address, port)
         if reason:

@@ -46,7 +46,7 @@ class Upstream:
         self, host: str, port: int, client: trio.abc.Stream
     ) -> tuple[trio.abc.Stream | None, bytes]:
         """A stream, and what to send on it first. No stream if no proxy is set for what the browser begins with."""
-        first = await client.receive_some()
+        first = bytes(await client.receive_some())
         is_plain = first[:1] != b"\x16"
         if not (proxy := self._plain if is_plain else self._secure):
             return None, first

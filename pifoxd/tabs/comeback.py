@@ -7,7 +7,7 @@ import msgspec
 from pifoxd.browser.activity import Event
 from pifoxd.common.hosts import endpoint
 from pifoxd.common.quote import address
-from pifoxd.policy import urls
+from pifoxd.policy import local_files, urls
 
 MOST_FIELDS = 12
 MOST_ORIGINS = 5

@@ -100,7 +100,7 @@ class PlaywrightCode:
         elif step.action == "type":
             self._lines += [f"await {call};" for call in self._typing(page, step, target)]
         elif step.action == "select" and not target.is_native:
-            for option in step.values or [step.text]:
+            for option in step.values or [step.text or ""]:
                 self._lines.append(f"await {element}.click();")
                 self._lines.append(
                     f"await {page}.getByRole('option', {{ name: {_js(option)} }}).first().click();"

@@ -342,7 +342,7 @@ def test_arguments_and_tab_names(open_page, client, fails):
             "camofox_navigate",
             {"tabId": first.id, "macro": "@no", "query": "x"},
         ),
-        ("blocked", "http", "camofox_create_tab", {"url": "file:///etc/hostname"}),
+        ("blocked", "outside", "camofox_create_tab", {"url": "file:///nothing/page.html"}),
     ]:
         with fails(code, word):
             client.call(tool, **arguments)
@@ -350,6 +350,6 @@ def test_arguments_and_tab_names(open_page, client, fails):
 
 def test_default_tools_are_few_and_small(client):
     tools = client.request("tools/list")["tools"]
-    assert len(tools) == 18
+    assert len(tools) == 19
     told = [{key: tool[key] for key in ("name", "description", "inputSchema")} for tool in tools]
     assert len(json.dumps(told).encode()) <= 9000
