@@ -124,7 +124,8 @@ class Activity(Changes):
             self.is_unanswered = name == "asked"
             self.frames_sent += name == "asked"
         elif name == "console" and not event.text.startswith("Failed to load resource: "):
-            event.commits = self.commits
+            # Firefox tells of a new document only after its first scripts have run.
+            event.commits = self.commits + bool(self.navigation and self.navigation.status and not self.navigation.error)
             self.console.append(event)
         elif name == "dialog" and event.kind != "alert":
             self.dialog = event

@@ -37,8 +37,10 @@ class Capabilities(msgspec.Struct, frozen=True, kw_only=True):
     has_own_world: bool = True
     # It can print a page as a PDF.
     prints: bool = True
-    # It reports WebSockets and their frames.
-    reports_sockets: bool = True
+    # It can make a page dark, or reduce its motion.
+    emulates_media: bool = True
+    # It reports what a page sends: the bodies of requests, and WebSockets.
+    reports_sent: bool = True
     # All its connections can be sent through our proxy, which enforces the host rules.
     takes_proxy: bool = True
     # Its logins are in our profile folders.
@@ -62,7 +64,7 @@ ENGINES = {
     ),
     "chromium": Capabilities(blank_history=1, cookie_room=3200, emulates_natively=True),
     "firefox": Capabilities(
-        inserts_text=False, counts_clicks=False, keeps_focus=False, reports_sockets=False
+        inserts_text=False, counts_clicks=False, keeps_focus=False, emulates_media=False, reports_sent=False
     ),
 }
 STOCK_CAMOFOX = Capabilities(

@@ -14,7 +14,7 @@ from pifoxd.browser.errors import BrowserRefused, PageLost
 from pifoxd.browser.interface import Page
 from pifoxd.common import files
 from pifoxd.common.errors import ToolError
-from pifoxd.common.quote import quote
+from pifoxd.common.quote import address, quote
 from pifoxd.policy.passwords import Passwords
 from pifoxd.snapshot.items import Frame
 from pifoxd.snapshot.refs import Numbering
@@ -185,6 +185,15 @@ class Tab:
             self._errors += 1
             if self._errors <= 2:
                 self.notes.append(f"Page error: {quote(self.hide(event.text), 200)}")
+        elif (
+            name == "finished"
+            and "ERR_CERT" in event.error
+            and (left := page.activity.navigation)
+            and left.id == event.id
+        ):
+            self.notes.append(
+                f"The page stays, as the certificate of {address(left.url)} cannot be verified."
+            )
         elif name == "finished" and event.id in self.open_requests:
             self.open_requests.remove(event.id)
             request = page.activity.requests.get(event.id)

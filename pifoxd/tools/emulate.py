@@ -58,6 +58,8 @@ async def emulate(call: Call, args: Emulate) -> Reply[PageInfo]:
     page, tab = await call.page(), call.tab
     before, mark = tab.setup.emulation, page.activity.mark()
     wanted = await _wanted(page, Emulation() if args.clear else before, args)
+    if (wanted.color_scheme or wanted.reduced_motion) and not page.capabilities.emulates_media:
+        raise ToolError("unsupported", "This engine cannot emulate dark mode or reduced motion; camoufox and chromium can.")
     await _grant(call, page, before, wanted)
     patched = tab.setup.patches(page)
     await page.perform("begin", aim.lease(page))

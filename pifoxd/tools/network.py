@@ -78,7 +78,7 @@ async def network(call: Call, args: Network) -> Reply[Requests]:
     shown = listing("Requests, the newest first", rows, args.query, args.offset)
     unseen = (
         ""
-        if page.capabilities.reports_sockets
+        if page.capabilities.reports_sent
         else "\nThis engine reports no WebSockets; camoufox and chromium do."
     )
     return Reply(shown.text + unseen, Requests(*shown[1:]))

@@ -66,6 +66,8 @@ async def request(call: Call, args: Asked) -> Reply[Whole]:
         return Reply(
             "\n".join([*lines, shown.text, *[f"{dropped} earlier ones are not kept."] * (dropped > 0)]), whole
         )
+    if asked.method != "GET" and not page.capabilities.reports_sent:
+        lines.append("This engine reports no request's body; camoufox and chromium do.")
     if whole.timing:
         lines.append(f"Time in ms: {', '.join(f'{phase} {ms}' for phase, ms in whole.timing.items())}.")
     parts = [f"> {one.name}: {one.value}" for one in sent] + [whole.body] * bool(whole.body)

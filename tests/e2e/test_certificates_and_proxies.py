@@ -1,5 +1,6 @@
 """Self-signed certificates, and the user's own proxy. All other hosts are names that only that proxy knows."""
 
+import re
 import select
 import shutil
 import socket
@@ -57,6 +58,7 @@ def test_a_self_signed_certificate_works_on_loopback(client, secure):
     assert Tab(client, secure.page("")).js("[isSecureContext, (await fetch(location)).status]") == [True, 200]
 
 
+@pytest.mark.also("firefox")
 def test_pages_go_by_the_users_proxy_and_only_a_named_host_may_be_self_signed(
     new_home, backend, secure, site, fails
 ):
@@ -76,6 +78,10 @@ def test_pages_go_by_the_users_proxy_and_only_a_named_host_may_be_self_signed(
     )
     with fails("navigation_failed", "insecure_hosts"):
         Tab(client, "https://other.test/page")
+    assert re.search(
+        "certificate|did not load",
+        Tab(client, site.page("<a href=https://other.test/page>Go</a>")).click('"Go"'),
+    )
     with fails("navigation_failed", "answered 403"):
         Tab(client, "https://barred.test/")
     with fails("navigation_failed", "not found"):

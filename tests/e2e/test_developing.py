@@ -32,7 +32,7 @@ def test_the_console_has_places_addresses_and_earlier_pages(open_page, site):
 
 
 @firefox_too
-def test_a_request_in_full_without_its_credentials(open_page, site):
+def test_a_request_in_full_without_its_credentials(open_page, site, backend):
     api = site.serve("{}", delay=0.2, headers={"Set-Cookie": "next=fresh; Path=/none", "X-Served-By": "shed"})
     tab = open_page("<script>document.cookie = 'theme=ink'</script>")
     sent = {
@@ -56,7 +56,7 @@ def test_a_request_in_full_without_its_credentials(open_page, site):
     assert not {"abc", "k1", "ink", "fresh", "pw"} & {
         *json.dumps(result.raw).replace("\\", " ").replace('"', " ").split()
     }
-    assert result.data["body"] == '{"n": 2, "password": "••••"}'
+    assert ("no request's body" if backend == "firefox" else '\n{"n": 2, "password": "••••"}') in result.text
     assert result.data["timing"]["total"] >= 200
 
 
@@ -85,20 +85,25 @@ def test_routes_mock_delay_and_fail_for_one_tab(open_page, site, fails):
 STATE = """const media = (query) => matchMedia(query).matches;
 const place = await Promise.race([new Promise((done) => navigator.geolocation.getCurrentPosition(
   (at) => done(at.coords.latitude), () => done(null))), new Promise((done) => setTimeout(done, 500, null))]);
-({dark: media('(prefers-color-scheme: dark)'), calm: media('(prefers-reduced-motion)'), narrow: innerWidth < 500,
+return ({dark: media('(prefers-color-scheme: dark)'), calm: media('(prefers-reduced-motion)'), narrow: innerWidth < 500,
   phone: /Mobile/.test(navigator.userAgent), place, notifies: Notification.permission === 'granted', offline: !navigator.onLine,
   cut: await fetch(location, {cache: 'no-store'}).then(() => false, () => true)})"""
 
 
 @firefox_too
-def test_emulation_holds_for_one_tab_and_its_next_documents(open_page, fails):
+def test_emulation_holds_for_one_tab_and_its_next_documents(open_page, fails, backend):
     page = "<meta name=viewport content='width=device-width'><button onclick=\"this.textContent = 'Tapped'\">Tap</button>"
     tab, other = open_page(page), open_page(page)
     usual = other.js(STATE)
     assert not any(usual.values())
     wanted = {"geolocation": {"latitude": 48.5, "longitude": 2}, "permissions": ["notifications"]}
-    tab.call("emulate", device="Pixel 7", colorScheme="dark", reducedMotion=True, **wanted)
-    emulated = dict.fromkeys(usual, True) | {"place": 48.5, "offline": False, "cut": False}
+    media = {"colorScheme": "dark", "reducedMotion": True}
+    if backend == "firefox":
+        with fails("unsupported", "chromium"):
+            tab.call("emulate", **media)
+        media = {}
+    tab.call("emulate", device="Pixel 7", **media, **wanted)
+    emulated = dict.fromkeys(usual, True) | {"place": 48.5, "offline": False, "cut": False, "dark": bool(media), "calm": bool(media)}
     assert tab.js(STATE) == emulated
     tab.text = tab.act({"action": "reload"})
     assert "Tapped" in tab.click('"Tap"')
@@ -130,7 +135,7 @@ def test_routes_and_emulation_come_back_with_their_tab(new_home, backend, site):
 @pytest.mark.also("firefox", "stock")
 def test_inspection_names_what_covers_cuts_and_overflows(open_page):
     tab = open_page(
-        "<div id=card style='width:100px;overflow:hidden;padding:0'><button style='width:160px;display:block'>Pay</button></div>"
+        "<div id=card style='width:100px;overflow:hidden'><button style='width:160px;display:block'>Pay</button></div>"
         "<div class=veil style='position:fixed;inset:0;z-index:9'></div><form hidden><input type=password value=hush></form>"
     )
     button = tab.call("inspect", selector="button")
@@ -146,7 +151,7 @@ def test_inspection_names_what_covers_cuts_and_overflows(open_page):
 @firefox_too
 def test_an_audit_gives_refs_and_leaves_no_trace(open_page):
     tab = open_page(
-        "<html lang=en><main><h1>Shop</h1><button onclick=\"this.textContent='Done'\"></button><p style='color:#ccc'>Faint</main>",
+        "<html lang=en><main><h1>Shop</h1><button onclick=\"this.append('Done')\"></button><p style='color:#ccc'>Faint</main>",
         headers={"Content-Security-Policy": "script-src 'unsafe-inline'"},
     )
     names = "Object.getOwnPropertyNames(window).length"
@@ -175,7 +180,7 @@ def test_a_pdf_or_the_engines_that_can(open_page, backend, fails, tmp_path):
 
 def test_a_screenshot_is_compared_with_a_saved_one(open_page, fails, tmp_path):
     tab = open_page(
-        "<div id=box style='position:absolute;left:200px;top:100px;width:50px;height:30px;background:navy'></div>"
+        "<div id=box style='position:fixed;left:200px;top:100px;width:50px;height:30px;background:navy'></div>"
     )
     tab.call("screenshot", savePath="before.png")
     assert tab.call("compare", baseline="before.png").data["same"]

@@ -1,5 +1,6 @@
 """The back end for our own server: its pages and profiles, by way of the driver plugin."""
 
+from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -50,6 +51,9 @@ class Driver(Browser):
         self._changes = Changes()
         self._end: str | None = None
         self._pools: dict[str, PagePool] = {}  # by the profiles whose browsers run
+        self._untrusted: deque[tuple[str, str]] = deque(
+            maxlen=50
+        )  # addresses, with their certificates' faults
         self._notices: dict[str, list[str]] = {}
         nursery.start_soon(self._run_link)
 
@@ -243,6 +247,8 @@ class Driver(Browser):
             self.spawn(pool.profile.release, data.url, data.text)
         elif message.event == "untrusted":
             action = "continue" if self.rules.trusts(data.url) else "cancel"
+            if action == "cancel":  # Its request then ends as if the page had called it off.
+                self._untrusted.append((data.url, data.error))
             self.link.post("trust", profile=message.profile, eventId=data.id, action=action)
         elif message.event == "report":
             if report := message.report:
@@ -268,7 +274,9 @@ class Driver(Browser):
                 and (request := page.activity.requests.get(data.id))
                 and (found := endpoint(request.url))
             ):
-                data.error = self._unreached.get(found, data.error)
+                data.error = self._unreached.get(found) or dict(self._untrusted).get(
+                    request.url[:500], data.error
+                )
         page.record(name, data)
         if page.activity.ended:
             page.close()

@@ -7,14 +7,13 @@ const scripts = new WeakMap();
 
 export const devices = () => Object.entries(playwright.devices).map(([name, one]) => ({ name, ...one, ...one.viewport }));
 
-/** Playwright sends a page's metrics again with each resize and picture, so they are changed on their way. @param {any} client @param {any} device */
+/** Playwright sends a page's metrics again with each resize, so they are changed on their way. @param {any} client @param {any} device */
 function keepMetrics(client, device) {
   delete client.send;
   if (!device) return;
   client.send = (/** @type {string} */ method, /** @type {any} */ params) => {
     const { isMobile: mobile, deviceScaleFactor } = device;
     if (method === 'Emulation.setDeviceMetricsOverride') Object.assign(params, { mobile, deviceScaleFactor, screenWidth: params.width, screenHeight: params.height });
-    if (method === 'Page.captureScreenshot') params.clip.scale /= deviceScaleFactor;
     return Object.getPrototypeOf(client).send.call(client, method, params);
   };
 }

@@ -41,7 +41,7 @@ async function putItems(page, kind, [origin, items]) {
 /** Chromium asks about each certificate that it cannot verify. @param {any} browser @param {string} profile */
 async function trustCertificates({ _session: root }, profile) {
   if (engine !== 'chromium') return;
-  root.on('Security.certificateError', (/** @type {any} */ { eventId, requestURL }) => send({ event: 'untrusted', profile, data: { id: eventId, url: requestURL.slice(0, 500) } }));
+  root.on('Security.certificateError', (/** @type {any} */ { eventId, errorType, requestURL }) => send({ event: 'untrusted', profile, data: { id: eventId, url: requestURL.slice(0, 500), error: errorType } }));
   await root.send('Security.enable');
   await root.send('Security.setOverrideCertificateErrors', { override: true });
 }
