@@ -125,7 +125,9 @@ class Activity(Changes):
             self.frames_sent += name == "asked"
         elif name == "console" and not event.text.startswith("Failed to load resource: "):
             # Firefox tells of a new document only after its first scripts have run.
-            event.commits = self.commits + bool(self.navigation and self.navigation.status and not self.navigation.error)
+            event.commits = self.commits + bool(
+                self.navigation and self.navigation.status and not self.navigation.error
+            )
             self.console.append(event)
         elif name == "dialog" and event.kind != "alert":
             self.dialog = event

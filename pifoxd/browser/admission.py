@@ -14,7 +14,7 @@ from pifoxd.common.errors import ToolError
 from pifoxd.common.quote import address, quote
 
 LoginFor = Callable[[str], tuple[str, str] | None]
-_CERTIFICATE = re.compile(
+CERTIFICATE = re.compile(
     r"ERR_CERT|SEC_ERROR|SSL_ERROR_(BAD_CERT|UNKNOWN)|MOZILLA_PKIX|nssBadCert|NS_ERROR_GENERATE_FAILURE"
 )
 _ASKS_FOR_LOGIN = re.compile(r"\b(basic|digest)\b", re.IGNORECASE)
@@ -73,7 +73,7 @@ async def _past_certificate(page: Page, url: str) -> None:
     try:
         return await loading.go(page, url)
     except ToolError as error:
-        if not (error.code == "navigation_failed" and _CERTIFICATE.search(error.message)):
+        if not (error.code == "navigation_failed" and CERTIFICATE.search(error.message)):
             raise
         failed = next((one.url for one in reversed(page.activity.requests.values()) if one.main), url)
         if not page.browser.rules.trusts(failed):
@@ -82,6 +82,6 @@ async def _past_certificate(page: Page, url: str) -> None:
                 "its certificate cannot be verified. The user can name its host in `insecure_hosts`.",
             )
             raise
-        if not await page.accept_certificate():
+        if not await page.accept_certificate(failed):
             raise
     return await loading.go(page, failed)

@@ -224,8 +224,8 @@ class Page(ABC):
         """For HTTP authentication. The browser keeps those that a site accepts."""
         raise self.capabilities.refusal("answer HTTP authentication")
 
-    async def accept_certificate(self) -> bool:
-        """From the browser's own page on a certificate that it cannot verify. False if this is no such page."""
+    async def accept_certificate(self, url: str) -> bool:
+        """The one that the browser has just refused there, until the browser ends. False if it cannot."""
         return False
 
     async def locator(self, frame: int, node: int, role: str, name: str) -> str:
@@ -249,7 +249,7 @@ class Browser(ABC):
     error: str | None = None  # why the last tab could not open
 
     @abstractmethod
-    def spawn(self, task: Callable[..., Awaitable[None]], *args: object) -> None:
+    def spawn(self, task: Callable[..., Awaitable[object]], *args: object) -> None:
         """Runs a task for as long as the browser lives."""
 
     @abstractmethod

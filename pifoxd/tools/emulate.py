@@ -59,7 +59,10 @@ async def emulate(call: Call, args: Emulate) -> Reply[PageInfo]:
     before, mark = tab.setup.emulation, page.activity.mark()
     wanted = await _wanted(page, Emulation() if args.clear else before, args)
     if (wanted.color_scheme or wanted.reduced_motion) and not page.capabilities.emulates_media:
-        raise ToolError("unsupported", "This engine cannot emulate dark mode or reduced motion; camoufox and chromium can.")
+        raise ToolError(
+            "unsupported",
+            "This engine cannot emulate dark mode or reduced motion; camoufox and chromium can.",
+        )
     await _grant(call, page, before, wanted)
     patched = tab.setup.patches(page)
     await page.perform("begin", aim.lease(page))

@@ -103,7 +103,13 @@ def test_emulation_holds_for_one_tab_and_its_next_documents(open_page, fails, ba
             tab.call("emulate", **media)
         media = {}
     tab.call("emulate", device="Pixel 7", **media, **wanted)
-    emulated = dict.fromkeys(usual, True) | {"place": 48.5, "offline": False, "cut": False, "dark": bool(media), "calm": bool(media)}
+    emulated = dict.fromkeys(usual, True) | {
+        "place": 48.5,
+        "offline": False,
+        "cut": False,
+        "dark": bool(media),
+        "calm": bool(media),
+    }
     assert tab.js(STATE) == emulated
     tab.text = tab.act({"action": "reload"})
     assert "Tapped" in tab.click('"Tap"')

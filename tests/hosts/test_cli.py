@@ -3,16 +3,20 @@
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from pifoxctl.forms import FORMS
 from pifoxctl.main import COMMANDS
+from pifoxd.tabs.input.steps import Action
+from pifoxd.tools.registry import TOOLS
 from tests.hosts.rig import AWKWARD, AWKWARD_JS, CTL
 from tests.rig import ROOT, alive, ref, wait_for
 
@@ -203,3 +207,64 @@ def test_everyday_commands_import_nothing_slow(home, args):
         "msgspec",
         "trio",
     }
+
+
+def test_every_step_has_a_short_form_and_every_form_fits_its_tool():
+    built = {}
+    for name, form in FORMS.items():
+        options = dict.fromkeys(re.findall(r"--([a-z-]+)\]", form.usage), "")
+        options |= dict.fromkeys(re.findall(r"--([a-z-]+)=", form.usage), "1")
+        words = {word.lower(): "1" for word in re.findall(r"(?<![=\w,-])[A-Z][A-Z-]+", form.usage)}
+        built[name] = form.build(options | words | {"steps": "[]"} if name == "act" else options | words)
+        known = TOOLS[form.tool].describe()["inputSchema"].get("properties", {})
+        assert built[name].keys() <= known.keys(), name
+    actions = {step["action"] for arguments in built.values() for step in arguments.get("steps", ())}
+    assert actions | {"click", "type", "scroll"} == {*get_args(Action)}
+
+
+def test_debugging_from_a_shell(home, site):
+    def ctl(*words):
+        done = home.ctl(*words, "--session", "shell")
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    ctl(
+        "open",
+        site.page(
+            "<input type=checkbox><p id=p></p><script>fetch('/note').then(r => r.text()).then(t => p.append(t))</script>"
+        ),
+    )
+    ctl("route", "/note", "--body", "Mocked", "--status", "201")
+    assert "Mocked" in ctl("refresh")
+    assert "Checked" in ctl("check", "input", "--view", "none")
+    ctl("wait", "Mocked", "--timeout", "500")
+    assert "dark mode, the place 1.5, -2" in ctl(
+        "emulate", "--color-scheme", "dark", "--geolocation", "1.5,-2"
+    )
+    assert "201 (by a route)" in ctl("network")
+    ctl("close")
+
+
+def test_the_skill_is_short_and_has_every_command(new_home, tmp_path):
+    home = new_home()
+    home.env |= {"HOME": str(tmp_path), "CLAUDE_CONFIG_DIR": ""}
+    assert home.ctl("install", "skill").returncode == 0
+    text = (tmp_path / ".agents/skills/pifox/SKILL.md").read_text()
+    assert text == (tmp_path / ".claude/skills/pifox/SKILL.md").read_text()
+    assert text.startswith("---\nname: pifox\ndescription: ") and len(text) < 5000
+    assert re.findall(r"^- `([a-z-]+)[^`]*`: ", text, re.M) == list(FORMS)
+    home.ctl("uninstall", "skill")
+    assert not list(tmp_path.glob(".*/skills/pifox"))
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [("ins", "inspect install"), ("route --de", "--delay"), ("install s", "skill systemd")],
+)
+def test_bash_completes(home, line, offered):
+    words = f"{Path(sys.executable).with_name('pifoxctl')} {line}"
+    script = f'COMP_WORDS=({words}); COMP_CWORD={len(line.split())}; _pifoxctl; echo "${{COMPREPLY[*]}}"'
+    said = subprocess.check_output(
+        ["bash", "-c", f"{home.ctl('completion', 'bash').stdout}\n{script}"], text=True
+    )
+    assert said.strip() == offered

@@ -17,6 +17,7 @@ from pifoxd.backends.driver.pool import PagePool
 from pifoxd.backends.driver.profile import FROZEN_SECONDS, Place, Profile, Storing
 from pifoxd.browser import scripts
 from pifoxd.browser.activity import Event, EventName
+from pifoxd.browser.admission import CERTIFICATE
 from pifoxd.browser.capabilities import ENGINES
 from pifoxd.browser.developing import Device
 from pifoxd.browser.errors import BrowserError, BrowserRefused, PageLost
@@ -63,7 +64,7 @@ class Driver(Browser):
         if first:
             await self._pool(*first)
 
-    def spawn(self, task: Callable[..., Awaitable[None]], *args: object) -> None:
+    def spawn(self, task: Callable[..., Awaitable[object]], *args: object) -> None:
         async def run() -> None:
             try:
                 await task(*args)
@@ -277,6 +278,8 @@ class Driver(Browser):
                 data.error = self._unreached.get(found) or dict(self._untrusted).get(
                     request.url[:500], data.error
                 )
+                if not request.main and CERTIFICATE.search(data.error) and self.rules.trusts(request.url):
+                    self.spawn(page.accept_certificate, request.url)  # for the page's next request there
         page.record(name, data)
         if page.activity.ended:
             page.close()

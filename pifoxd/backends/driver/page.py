@@ -33,8 +33,6 @@ _MOVED = re.compile(
     r"|no such frame|was detached|Actor '\w+' destroyed|realm|pifox is not defined",
     re.IGNORECASE,
 )
-# Firefox offers this only on its own page for a certificate. The exception lasts until the browser ends.
-_ACCEPT_CERTIFICATE = "(document.wrappedJSObject ?? document).addCertException?.(true).then(() => true)"
 _ARRIVE = {"waitUntil": "commit", "timeout": 0}
 
 
@@ -275,9 +273,10 @@ class DriverPage(Page):
         given = login and {"origin": origin, "username": login[0], "password": login[1]}
         await self._link.request("credentials", page=self.number, given=given)
 
-    async def accept_certificate(self) -> bool:
+    async def accept_certificate(self, url: str) -> bool:
         with suppress(BrowserError):
-            return bool(await self._page("evaluate", _ACCEPT_CERTIFICATE))
+            await self._op("acceptCertificate", url=url)
+            return True
         return False
 
     async def locator(self, frame: int, node: int, role: str, name: str) -> str:

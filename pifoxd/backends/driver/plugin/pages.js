@@ -57,6 +57,7 @@ export function track(page, closedAlone) {
     if (!loaderId && type === 'Script') workers.add(request.url);
   });
   page.on('request', (request) =>
+    request.resourceType() === 'websocket' || // Camoufox reports it a second time, below.
     emit('request', {
       id: keep(request),
       url: request.url().slice(0, 8192),
@@ -164,6 +165,11 @@ const onPage = {
   routes: ({ page }, { rules }) => setRoutes(page, rules),
   emulate: ({ page }, wanted) => emulate(page, wanted),
   grant: ({ page }, { permissions }) => page.context().clearPermissions().then(() => (permissions.length ? page.context().grantPermissions(permissions) : undefined)),
+  // Camoufox's mends take this for a certificate. Firefox offers it only on its own page for one.
+  async acceptCertificate({ page }, { url }) {
+    if (engine !== 'camoufox') return page.evaluate('document.addCertException(true)');
+    return inner(page.context())._browser.session.send('Browser.grantPermissions', { origin: new URL(url).origin, permissions: ['pifox-certificate'] });
+  },
   credentials: ({ page }, { given }) => page.context().setHTTPCredentials(given),
   // How a Playwright test would find an element: by its role and name if that is enough, else in Playwright's own way.
   async locator({ page, frames }, { frame, node, role, name }) {
