@@ -63,5 +63,7 @@ def number(given: dict[str, str], key: str) -> int | None:
 
 def choice(word: str, *choices: str) -> str:
     if word not in choices:
-        raise UsageError(f"Expected {' or '.join(choices)}, not {word!r}.")
+        raise UsageError(
+            f"Expected {', '.join(choices[:-1])}{' or ' * (len(choices) > 1)}{choices[-1]}, not {word!r}."
+        )
     return word

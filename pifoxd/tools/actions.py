@@ -204,7 +204,7 @@ async def click(call: Call, args: Click) -> Reply[PageInfo]:
 
 @tool("camofox_type", "act")
 async def type_text(call: Call, args: Type) -> Reply[PageInfo]:
-    """Replace a field's text, by ref or selector. Gives what changed."""
+    """Replace a field's text. Gives what changed."""
     _need_target(args)
     plan = [Step("type", args.ref, args.selector, args.text, secret=args.secret)]
     if args.press_enter:

@@ -32,7 +32,7 @@ class SwitchedOn(msgspec.Struct):
 
 @tool("pifox_status", "local", page_text="none")
 async def status(call: Call, args: Args) -> Reply[Status]:
-    """Say whether the shared browser is running, and who is using it."""
+    """Say whether the shared browser runs, and who uses it."""
     found = Status(**call.services.status.describe(only=call.session))
     server = found.server
     facts = [server["state"], "adopted" if server["adopted"] else server["engine"]]
@@ -54,7 +54,7 @@ async def status(call: Call, args: Args) -> Reply[Status]:
 
 @tool("pifox_shutdown", "move", page_text="none")
 async def shutdown(call: Call, args: Args) -> Reply[ShutDown]:
-    """Close this session's tabs, and stop the browser unless others are using it. It restarts on next use."""
+    """Close this session's tabs, and stop the browser unless others are using it. It restarts on use."""
     services, session = call.services, call.session
     for tab in session.tabs:
         session.tabs.close(tab)
@@ -76,7 +76,7 @@ async def shutdown(call: Call, args: Args) -> Reply[ShutDown]:
 @tool("pifox_tools", "local", page_text="none")
 async def find_tools(call: Call, args: FindTools) -> Reply[SwitchedOn]:
     """Find further browser tools: console, network, mocks, emulation, inspect, accessibility, PDF, downloads,
-    links, extraction, traces, YouTube. With no arguments, lists the groups."""
+    links, extraction, traces, YouTube. No arguments lists the groups."""
     groups = "\n".join(f"{name}: {purpose}" for name, purpose in GROUPS.items())
     if args.group and args.group not in GROUPS:
         raise ToolError("invalid_arguments", f"`group` must be one of {', '.join(GROUPS)}.")

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from pifoxd.browser.activity import Event
 from pifoxd.common.quote import address, quote
 from pifoxd.tabs import stacks
 from pifoxd.tools.call import Call
@@ -36,6 +37,10 @@ class Messages(msgspec.Struct, rename="camel"):
     next_offset: int | None
 
 
+def _sameness(message: Event) -> tuple[object, ...]:
+    return message.kind, message.text, message.commits, message.kind in _LEVELS["warning"] and message.stack
+
+
 @tool("camofox_console", "read", group="console")
 async def console(call: Call, args: Console) -> Reply[Messages]:
     """List a tab's last 200 console messages, uncaught errors and failed loads, the newest first. Errors have
@@ -43,10 +48,11 @@ async def console(call: Call, args: Console) -> Reply[Messages]:
     page, mask = await watched_page(call)
     wanted = [one for one in page.activity.console if one.kind in _LEVELS.get(args.level, (one.kind,))]
     messages = []
-    for message, same in groupby(reversed(wanted)):
+    for _, group in groupby(reversed(wanted), _sameness):
+        message, *same = group
         words, frames = stacks.split(message)
         is_trouble = message.kind in _LEVELS["warning"]
-        messages.append((message, words, stacks.worth_showing(frames) if is_trouble else [], len(list(same))))
+        messages.append((message, words, stacks.worth_showing(frames) if is_trouble else [], len(same) + 1))
     current = [
         frame for one, _, frames, _ in messages if one.commits >= page.activity.commits for frame in frames
     ]

@@ -15,6 +15,7 @@ _DROPPED = {
     "maxLength",
     "minItems",
     "maxItems",
+    "pattern",
 }
 
 

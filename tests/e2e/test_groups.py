@@ -24,7 +24,7 @@ def leaks(*things):
     return re.findall("hunter|c00kie|t0ken", json.dumps(things))
 
 
-def test_groups_are_switched_on_for_one_session(client, shared_home, fails):
+def test_further_tools_are_found_and_the_list_stays(client, fails):
     def listed(one):
         return {tool["name"] for tool in one.request("tools/list")["tools"]}
 
@@ -33,11 +33,9 @@ def test_groups_are_switched_on_for_one_session(client, shared_home, fails):
     assert client.call("pifox_tools", query="youtube transcript").data["tools"] == [
         "camofox_youtube_transcript"
     ]
-    assert listed(client) - before == {"camofox_youtube_transcript"}
     assert client.call("pifox_tools", query="download a file").data["tools"] == ["camofox_downloads"]
     assert all(client.call("pifox_tools", group=group).data["tools"] for group in groups)
-    with shared_home.client() as other:
-        assert listed(other) == before
+    assert listed(client) == before
     with fails("invalid_arguments", "network"):
         client.call("pifox_tools", group="nets")
 

@@ -8,7 +8,7 @@ from tests.rig import Site
 
 
 class Codex:
-    def __init__(self, command, folder, home):
+    def __init__(self, command, folder, home, model="scripted"):
         self.requests = []
         self._command, self._folder, self._site, self._script = command, folder, Site(folder), []
         self._site.route(self._answer, "/v1/responses")
@@ -16,7 +16,8 @@ class Codex:
             f"{name} = {json.dumps(value)}" for name, value in home.env.items() if "PIFOX_" in name
         )
         (folder / "config.toml").write_text(f"""
-model = "scripted"
+model = "{model}"
+tool_output_token_limit = 10000  # as for the models that Codex knows
 model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -53,7 +54,7 @@ default_tools_approval_mode = "approve"
         return [
             item["output"]
             for item in self.requests[-1]["input"]
-            if item.get("type") == "function_call_output"
+            if item.get("type", "").endswith("call_output")
         ]
 
     def close(self):
@@ -70,6 +71,8 @@ default_tools_approval_mode = "approve"
                 "name": name,
                 "arguments": json.dumps(arguments),
             }
+            if name == "exec":
+                item = {"type": "custom_tool_call", "name": name, "input": arguments}
             item["call_id"] = f"call_{len(self.requests)}"
         events = [
             {"type": "response.output_item.done", "item": item},

@@ -166,7 +166,7 @@ def test_logs_follow_a_rotated_file(new_home):
         (["scroll", "down", "lots"], "whole number"),
         (["call", "web_fetch", "{url: 1}"], "not valid JSON"),
         (["call", "web_fetch", "[]"], "JSON object"),
-        (["install", "emacs"], "pi or systemd"),
+        (["install", "emacs"], "pi, skill or systemd"),
     ],
 )
 def test_wrong_arguments_start_nothing(new_home, args, words):
