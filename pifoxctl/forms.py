@@ -206,6 +206,15 @@ BROWSING = {
     ),
     "search": Form("web_search", "WORDS...", "Search the web", lambda a: {"query": a["words"]}),
     "links": Form("camofox_links", PART + TAB, "List the page's links", _plain),
+    "handoff": Form(
+        "pifox_handoff",
+        "REASON... [--timeout=SECONDS]" + TAB,
+        "Ask a person to pass a CAPTCHA or a login",
+        _plain,
+    ),
+    "borrow": Form(
+        "pifox_borrow_tab", "MATCH...", "Take a tab of the user's Chrome, with --profile @chrome", _plain
+    ),
     "downloads": Form("camofox_downloads", "", "List the downloaded files", _plain),
 }
 DEBUGGING = {

@@ -15,7 +15,8 @@ COMMANDS = {
         "call": "Run any tool with JSON arguments",
     },
     "Logins": {
-        "login": "Sign in yourself, in a visible window",
+        "view": "Watch every tab, and take one over",
+        "login": "Sign in yourself, in a window or the live view",
         "cookies": "Import cookies from a file, or from your everyday browser",
         "profiles": "List, export or delete profiles",
         "authorize": "Let a session use a locked profile",

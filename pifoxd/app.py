@@ -23,6 +23,7 @@ from pifoxd.sessions.sessions import Sessions
 from pifoxd.sessions.status import Status
 from pifoxd.supervisor.supervisor import Supervisor
 from pifoxd.tools.call import Services
+from pifoxd.viewer.on_demand import Viewer
 
 log = structlog.get_logger()
 UNUSED_SECONDS = 2
@@ -33,22 +34,30 @@ class App:
         self._systemd, self._on_demand = systemd, on_demand
         config = self._config = LiveConfig(loaded)
         supervisor = self._supervisor = Supervisor(config)
+        chrome = self._chrome = Supervisor(config, is_users_chrome=True)
         grants = self._grants = Grants(loaded.settings.home)
         reader = self._reader = Reader(loaded.settings.home)
         idle = IdleClock(config)
         sessions = self._sessions = Sessions(config, grants, idle, supervisor)
-        self._housekeeping = Housekeeping(config, sessions, idle, supervisor)
+        self._housekeeping = Housekeeping(config, sessions, idle, supervisor, chrome, grants)
         self._lifecycle = Lifecycle(
-            config, sessions, idle, supervisor, on_demand=on_demand, activated=bool(systemd.listener)
+            config, sessions, idle, supervisor, chrome, on_demand=on_demand, activated=bool(systemd.listener)
         )
         services = Services(
-            config, sessions, idle, supervisor, Status(config, sessions, idle, supervisor), reader
+            config,
+            sessions,
+            idle,
+            supervisor,
+            Status(config, sessions, idle, supervisor, chrome),
+            reader,
+            chrome,
         )
+        self._viewer = Viewer(services, grants)
         router = Router(
             McpMethods(services),
             DiscoveryMethods(),
             ControlMethods(services, grants, self._lifecycle),
-            LoginMethods(services, grants),
+            LoginMethods(services, grants, self._viewer.address),
         )
         self._server = Server(router, sessions)
 
@@ -56,10 +65,12 @@ class App:
         """Returns when the daemon has ended: True if that was for an upgrade."""
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._supervisor.run)
+            nursery.start_soon(self._chrome.run)
             nursery.start_soon(self._lifecycle.obey_signals)
             await nursery.start(self._reader.run)
             async with trio.open_nursery() as serving:
                 serving.start_soon(self._housekeeping.run)
+                await serving.start(self._viewer.run)
                 await serving.start(self._server.run, listener)
                 if self._on_demand:
                     serving.start_soon(self._exit_when_unused)
@@ -74,6 +85,7 @@ class App:
                 serving.cancel_scope.cancel()
             for session in self._sessions:
                 session.save()
+            await self._chrome.stop("the daemon was stopped")
             await self._supervisor.stop("the daemon was stopped")
             nursery.cancel_scope.cancel()
         log.info("daemon ended")
@@ -89,6 +101,6 @@ class App:
             # After a crash it stays a while, so that status can tell of it and the back-off holds.
             grace = self._config.settings.linger_ms / 1000 if supervisor.broke else 0
             unused_since = max(self._server.last_left_at, supervisor.ended_at + grace)
-            needed = self._server.clients or self._grants.held
+            needed = self._server.clients or self._grants.held or self._viewer.is_served
             if not needed and supervisor.down and trio.current_time() - unused_since > UNUSED_SECONDS:
                 return self._lifecycle.exit()

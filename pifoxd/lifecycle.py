@@ -35,6 +35,7 @@ _AT_START = (
     "engine",
     "browser",
     "humanize",
+    "cdp_url",
     "insecure_hosts",
     *config.PROXY_SETTINGS,
 )
@@ -47,6 +48,7 @@ class Lifecycle:
         sessions: Sessions,
         idle: IdleClock,
         supervisor: Supervisor,
+        chrome: Supervisor,
         *,
         on_demand: bool,
         activated: bool,
@@ -54,6 +56,7 @@ class Lifecycle:
         """`on_demand`: a client or a socket started it. `activated`: that socket is systemd's."""
         self.ending = trio.Event()
         self.upgrading = False
+        self._chrome = chrome
         self._config, self._sessions, self._idle, self._supervisor = live_config, sessions, idle, supervisor
         self._on_demand, self._activated = on_demand, activated
         self._loaded = _installed()
@@ -75,6 +78,7 @@ class Lifecycle:
         self._sessions.enforce_locks()
         if set(config.HOST_LISTS) & set(changed):
             self._supervisor.stop_soon("the host rules changed")  # Tabs reopen under the new ones.
+            self._chrome.stop_soon("the host rules changed")
         self._supervisor.reset_backoff()
         waiting = _FIXED if self._supervisor.down else _FIXED + _AT_START
         log.info("reloaded", changed=",".join(changed))
@@ -114,7 +118,13 @@ class Lifecycle:
         # An unnamed session's tabs end with its connection, even those whose pages are closed.
         used = any(one.calls or any(tab.live or not one.named for tab in one.tabs) for one in self._sessions)
         settled = self._supervisor.down or self._supervisor.running
-        if settled and not used and trio.current_time() - self._idle.active_at > QUIET_SECONDS:
+        # A new connection to the user's Chrome would ask them again.
+        if (
+            settled
+            and self._chrome.down
+            and not used
+            and trio.current_time() - self._idle.active_at > QUIET_SECONDS
+        ):
             log.info("leaving for an upgrade")
             self.upgrading = True
             self.exit()

@@ -1,6 +1,6 @@
 """Let a session use a locked profile, or come back after `revoke`.
 
-TIME is like 90s, 30m or 2h. Without it, the grant lasts until it is revoked or the daemon stops.
+TIME is like 90s, 30m or 2h. Without it, the grant lasts until it is revoked or the daemon stops, or for @chrome an hour.
 The session is PIFOX_SESSION, or `cli`; `pifoxctl status` lists the others. The grant is for one profile:
 the session's own, or --profile.
 """
@@ -24,7 +24,7 @@ def run(argv: list[str]) -> int:
     }
     with Client(client="pifoxctl") as client:
         done = client.request("pifox/authorize", params)
-    span = f" for {given['time']}" if "time" in given else ""
+    span = f" for {given['time']}" if "time" in given else " for an hour" * bool(done["seconds"])
     extent = span if done["needed"] else ", which is not locked"
     terminal.say(f"Session {done['session']!r} may use profile {done['profile']!r}{extent}.")
     return 0

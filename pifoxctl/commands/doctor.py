@@ -20,8 +20,10 @@ from pifoxctl.client import Client
 from pifoxctl.commands import demo_site, doctor_libraries
 from pifoxctl.conformance import report
 from pifoxctl.errors import PifoxError
+from pifoxd.backends.chrome import finding
 from pifoxd.common import config, network
 from pifoxd.common.errors import ToolError
+from pifoxd.profiles import folders
 from pifoxd.supervisor import adopt, setup
 from pifoxd.supervisor.setup import layout
 
@@ -37,7 +39,10 @@ def run(argv: list[str]) -> int:
             settings = config.load().settings
             file = settings.home / "config.toml"
             _say("ok", "config", str(file) if file.exists() else "defaults and the environment")
-        if not (settings.url or _adoptable(settings)):
+        _check_chrome(settings)
+        if settings.user_id == folders.CHROME:
+            return 0
+        if not (settings.url or settings.cdp_url or _adoptable(settings)):
             _check_install(settings)
         _check_live(settings)
         if "full" in given:
@@ -69,6 +74,29 @@ def _layer(name: str) -> Iterator[None]:
 def _say(verdict: str, layer: str, text: str) -> None:
     terminal.say(f"{verdict:5}{layer:11}{text}")
     sys.stdout.flush()
+
+
+def _check_chrome(settings: config.Settings) -> None:
+    """It does not connect, as that would ask the user. It fails only for someone who means to use their Chrome."""
+    is_meant = settings.chrome_data or settings.user_id == folders.CHROME
+    with _layer("chrome"):
+        try:
+            finding.address(settings.chrome_data)
+        except ToolError as error:
+            if is_meant:
+                raise Unwell(error.message.replace("The user must start", "Start")) from None
+            if finding.folders(None):
+                _say(
+                    "note",
+                    "chrome",
+                    f"To lend agents your own Chrome, open {finding.SWITCH} in it and switch that on.",
+                )
+        else:
+            _say(
+                "ok",
+                "chrome",
+                "Remote debugging is on. Grant it with `pifoxctl authorize 30m --profile @chrome`.",
+            )
 
 
 def _adoptable(settings: config.Settings) -> bool:

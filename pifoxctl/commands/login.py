@@ -1,7 +1,7 @@
 """Open a visible window in which you sign in, for a password, 2FA or a challenge.
 
 Close the window, or press Enter here, and agents on that profile have the login. Until then they wait: their
-pages on it are closed, and reopen afterwards.
+pages on it are closed, and reopen afterwards. With no display, it gives the address of the live view instead.
 """
 
 import os
@@ -13,6 +13,7 @@ import trio
 from pifoxctl import terminal
 from pifoxctl.arguments import UsageError, parse
 from pifoxctl.client import Client
+from pifoxctl.commands import view
 from pifoxctl.commands.cookies import send
 from pifoxctl.errors import PifoxError
 from pifoxd.common import config
@@ -21,18 +22,19 @@ from pifoxd.policy import urls
 from pifoxd.profiles import folders
 from pifoxd.supervisor import login_window
 
+VIEW_SECONDS = 3600
+
 
 def run(argv: list[str]) -> int:
     given = parse(argv, "login URL [--profile=NAME]", __doc__)
-    if sys.platform != "darwin" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-        raise PifoxError(
-            "unavailable", "There is no display here. Use `ssh -X`, or `pifoxctl cookies import`."
-        )
     try:
         url = urls.web_address(given["url"])
         with Client(profile=given.get("profile"), client="pifoxctl") as client:
             if folders.is_throwaway(client.profile):
                 raise UsageError("A throwaway profile would end with this command; name another.")
+            folders.require_own(client.profile)
+            if not view.has_display() or config.load().settings.cdp_url:
+                return _in_the_view(client, url)
             settings = config.load().settings
             folder = folders.folder(settings.home, client.profile)
             for number in signal.SIGHUP, signal.SIGTERM:  # so that the browser is closed in order
@@ -49,6 +51,19 @@ def run(argv: list[str]) -> int:
     if adopted:  # It has profiles of its own, and takes only cookies.
         return send({"state": {"cookies": folders.read(folder).cookies}}, {"profile": client.profile})
     terminal.say(f"Profile {client.profile!r} has all that you did in the window.")
+    return 0
+
+
+def _in_the_view(client: Client, url: str) -> int:
+    client.request("pifox/authorize", {"seconds": VIEW_SECONDS})  # in case the profile is locked
+    tab = client.call("camofox_create_tab", url=url).data["tabId"]
+    _say(
+        f"{view.directions(client.request('pifox/view')['url'])}\nThere, take over the tab, sign in, and hand it back."
+    )
+    reason = f"Sign in for the profile {client.profile}, then hand the tab back."
+    while not client.call("pifox_handoff", tabId=tab, reason=reason).data["handedBack"]:
+        pass
+    terminal.say(f"Profile {client.profile!r} has all that you did in the view.")
     return 0
 
 

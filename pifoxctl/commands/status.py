@@ -42,6 +42,10 @@ def render(status: Json) -> str:
         return "Daemon   not running; the first call starts it"
     facts = [f"PiFox {daemon['version']}", *_process(daemon), count(daemon["clients"], "client")]
     lines = [f"Daemon   {', '.join(facts)}", render_server(status["server"])]
+    if status.get("chrome", "stopped") in ("starting", "running"):
+        lines.append(
+            f"Chrome   {'connected' if status['chrome'] == 'running' else 'waits for you to allow PiFox'}"
+        )
     for session in status["sessions"]:
         busy = session["calls"]
         facts = [
@@ -59,6 +63,10 @@ def render(status: Json) -> str:
                 "" if tab["open"] else "(reopens on use)",
             ]
             lines.append(" " * 9 + "  ".join(terminal.one_line(cell) for cell in cells if cell))
+            if tab.get("person"):
+                lines.append(f"{'':17}a person has it in the live view")
+            elif tab.get("handoff"):
+                lines.append(f"{'':17}asks for you: {terminal.one_line(tab['handoff'])} Run `pifoxctl view`.")
     return "\n".join(lines)
 
 

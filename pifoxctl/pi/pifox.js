@@ -13,7 +13,7 @@ const ROOT = join(HERE, "..", "..");
 const POLL_MS = 5_000;
 const LET_GO_MS = 600_000;
 const PATIENCE_MS = 30_000;
-const SUBCOMMANDS = ["status", "start", "stop", "doctor", "cleanup", "reload", "authorize", "revoke"];
+const SUBCOMMANDS = ["status", "view", "start", "stop", "doctor", "cleanup", "reload", "authorize", "revoke"];
 const NAMESPACE = { name: "pifox", description: "A shared browser: tabs, pages, web fetch and search" };
 // A code-mode script gets only the structured result, so the text and the images go there too.
 const EXTRA_OUTPUT = {
@@ -237,6 +237,7 @@ export default function pifox(pi, command) {
     if (!link) throw new Error("The pi session has ended.");
     const seesImages = ctx.model?.input?.includes("image") ?? true;
     if (name === "camofox_snapshot" && !seesImages) args = { ...args, screenshot: false };
+    if (name === "pifox_handoff") ctx.ui.notify(`The agent needs you: ${String(args.reason).replace(/\p{Cc}/gu, " ")} Run /pifox view.`, "warning");
     /** @type {Options["onProgress"]} */
     const onProgress = ({ message }) => onUpdate?.({ content: [{ type: "text", text: message }], details: {} });
     /** @type {{ content: Json[], structuredContent: Json, isError?: boolean }} */
@@ -288,7 +289,7 @@ export default function pifox(pi, command) {
     const timed = name === "authorize" && rest.length > 0;
     const done = await link.request(`pifox/${name}`, timed ? { seconds: seconds(rest.join(" ")) } : {});
     if (name === "revoke") return "This session is locked out of the browser until /pifox authorize.";
-    const extent = done.needed ? (timed ? ` for ${rest.join(" ")}` : "") : ", which is not locked";
+    const extent = done.needed ? (timed ? ` for ${rest.join(" ")}` : done.seconds ? " for an hour" : "") : ", which is not locked";
     return `This session may use profile "${done.profile}"${extent}.`;
   }
 

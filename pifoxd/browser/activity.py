@@ -145,6 +145,14 @@ class Activity(Changes):
         )
         return Mark(next(reversed(self.requests), 0), self.commits, self.openings, polls, self.frames_sent)
 
+    def forget_traffic(self, since: Mark | None) -> None:
+        """The requests after a mark, or all; and with them the console, and the sockets, whose frames go on."""
+        last = since.request if since else 0
+        self.requests = {
+            key: one for key, one in self.requests.items() if key <= last and one.kind != "websocket"
+        }
+        self.console.clear()
+
     def made(self, since: Mark) -> list[Event]:
         return [
             request

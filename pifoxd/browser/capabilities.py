@@ -33,6 +33,12 @@ class Capabilities(msgspec.Struct, frozen=True, kw_only=True):
     reports_traffic: bool = True
     # It can make one page a touch device, or take it off the network. Without that, a script comes near.
     emulates_natively: bool = False
+    # The mouse can go to any point, and its buttons down and up apart, as a person needs.
+    takes_raw_input: bool = True
+    # It sends a picture whenever the page changes, so that none need be asked for.
+    casts: bool = False
+    # A tab can be opened again after its page is lost.
+    reopens: bool = True
     # Scripts can run where the page cannot see them.
     has_own_world: bool = True
     # It can print a page as a PDF.
@@ -62,13 +68,33 @@ ENGINES = {
         page_world_prefix="mw:",
         prints=False,
     ),
-    "chromium": Capabilities(blank_history=1, cookie_room=3200, emulates_natively=True),
+    "chromium": Capabilities(blank_history=1, cookie_room=3200, emulates_natively=True, casts=True),
     "firefox": Capabilities(
         inserts_text=False, counts_clicks=False, keeps_focus=False, emulates_media=False, reports_sent=False
+    ),
+    # The user's own Chrome, and a Chromium at `cdp_url`.
+    "chrome": Capabilities(
+        blank_history=1,
+        emulates_natively=True,
+        casts=True,
+        takes_proxy=False,
+        reopens=False,
+        called="Your own Chrome",
+        remedy="use another profile",
+    ),
+    "remote": Capabilities(
+        blank_history=1,
+        emulates_natively=True,
+        casts=True,
+        takes_proxy=False,
+        shares_clock=False,
+        called="A browser at `cdp_url`",
+        remedy="unset that",
     ),
 }
 STOCK_CAMOFOX = Capabilities(
     holds_keys=False,
+    takes_raw_input=False,
     has_own_world=False,
     shares_clock=False,
     reports_dialogs=False,

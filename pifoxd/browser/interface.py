@@ -31,6 +31,18 @@ class Point(NamedTuple):
     node: int = 0
 
 
+class Picture(msgspec.Struct):
+    data: bytes
+    width: float = 0  # in the page's pixels, if the picture is scaled
+    number: int = 0
+
+
+class UsersTab(msgspec.Struct):
+    id: str
+    title: str
+    url: str
+
+
 class _Refetched(msgspec.Struct):
     data: bytes = b""
     status: int = 0
@@ -205,6 +217,13 @@ class Page(ABC):
     async def resize(self, width: int, height: int) -> None:
         raise self.capabilities.refusal("resize the viewport")
 
+    async def picture(self, after: int) -> Picture | None:
+        """For a person to watch. An engine that casts waits briefly for one newer than `after`."""
+        return Picture(await self.screenshot({"x": 0, "y": 0, "width": 4000, "height": 4000}, jpeg=True))
+
+    async def raw_button(self, button: str, count: int, *, down: bool) -> None:
+        raise self.capabilities.refusal("be handed to a person")
+
     async def details(self, request: Event) -> Details:
         raise self.capabilities.refusal("report a page's requests")
 
@@ -294,6 +313,14 @@ class Browser(ABC):
     def take_notices(self, profile: str) -> list[str]:
         """What has gone wrong with a profile's files since this was last asked."""
         return []
+
+    async def users_tabs(self) -> list[UsersTab]:
+        """Those that the user has opened, and no session has taken."""
+        raise ToolError("unsupported", "Only the profile @chrome has tabs of the user's to borrow.")
+
+    async def take_users_tab(self, tab: UsersTab) -> Page:
+        """To close this page only gives it back."""
+        raise NotImplementedError
 
     async def devices(self) -> list[Device]:
         raise self.capabilities.refusal("emulate")

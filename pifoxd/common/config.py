@@ -43,6 +43,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     socket: Path
     port: Annotated[int, Meta(ge=1, le=65535)] | None = None
     url: HttpUrl | None = None
+    cdp_url: Annotated[str, Meta(pattern=r"^(https?|wss?)://\S+$")] | None = None
+    chrome_data: Path | None = None
     idle_shutdown_ms: Millis = 600_000
     linger_ms: Millis = 30_000
     keep_alive: bool = False
@@ -93,7 +95,7 @@ FOREIGN = {
     "searxng_url": "PI_SEARCH_SEARXNG_URL",
     "openai_key": "OPENAI_API_KEY",
 }
-SECRET = {"secrets", "access_key", "api_key", "kagi_token", "kagi_api_key", "openai_key"}
+SECRET = {"secrets", "cdp_url", "access_key", "api_key", "kagi_token", "kagi_api_key", "openai_key"}
 PROXY_SETTINGS = ("https_proxy", "http_proxy", "no_proxy")
 MAX_FILE = 1 << 20
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}

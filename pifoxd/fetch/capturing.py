@@ -159,7 +159,10 @@ async def body(page: Page) -> bytes:
     # A player drops the response, and asks for ranges.
     if not document.mime.startswith(("video/", "audio/")):
         with suppress(BrowserRefused):
-            return await page.body(document)
+            data = await page.body(document)
+            # The user's own Chrome shows a PDF in its viewer, and hands over the page of that.
+            if "pdf" not in document.mime or data.startswith(b"%PDF-"):
+                return data
     if document.method == "POST":
         raise BrowserRefused("it answered a form, which is not sent again")
     return await page.refetch(document)

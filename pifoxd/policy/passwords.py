@@ -11,7 +11,7 @@ import msgspec
 from pifoxd.common.hosts import site_of_url
 from pifoxd.policy.masking import SHORTEST, Masker
 
-MOST = 20
+MOST = 50
 # Enough to know a password again on its page. Too little to tell a strong one from billions of others.
 DIGEST_BYTES = 4
 _STARTS = re.compile(r"(?<![^\W_])\S")

@@ -7,6 +7,7 @@ from pifoxd.common.config import Settings
 from pifoxd.common.hosts import endpoint, is_loopback, pattern
 from pifoxd.policy import local_files
 
+VIEW_PORTS: set[int] = set()  # on which the live view is being served
 _KNOWN = {"metadata.google.internal": "169.254.169.254", "metadata.goog": "169.254.169.254"}
 _OWN_PAGES = re.compile(r"about:(blank|srcdoc|\w*error|blocked)|chrome-error:|blob:|data:|$")
 
@@ -29,7 +30,10 @@ class Rules:
             for one in self._networks
             for host in ("127.0.0.1", "::1")
         )
-        self.host = functools.lru_cache(1024)(self._host)
+        self._by_lists = functools.lru_cache(1024)(self._host)
+
+    def host(self, host: str, port: int) -> str | None:
+        return _own(host, port) or self._by_lists(host, port)
 
     def url(self, url: str) -> str | None:
         if url.startswith(f"{local_files.ORIGIN}/"):
@@ -47,6 +51,9 @@ class Rules:
 
     def address(self, address: str, port: int) -> str | None:
         """For what a name turned out to mean."""
+        return _own(address, port) or self._address(address, port)
+
+    def _address(self, address: str, port: int) -> str | None:
         if any(one.matches(address, port) for one in self._networks):
             return f"{address} is in `blocked_networks`, which guards cloud metadata"
         if any(one.network and one.matches(address, port) for one in self._deny):
@@ -58,7 +65,12 @@ class Rules:
             return f"{host} is in `deny_hosts`"
         if self._allow and not any(one.matches(host, port) for one in self._allow):
             return f"{host} is not in `allow_hosts`"
-        return self.address(_KNOWN.get(host, host), port)
+        return self._address(_KNOWN.get(host, host), port)
+
+
+def _own(host: str, port: int) -> str | None:
+    is_here = port in VIEW_PORTS and (is_loopback(host) or host in ("0.0.0.0", "::"))
+    return "the live view is for people" if is_here else None
 
 
 def of(settings: Settings) -> Rules:

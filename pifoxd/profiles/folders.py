@@ -16,6 +16,7 @@ from pifoxd.common import framing
 from pifoxd.common.errors import ToolError
 
 THROWAWAY = "throwaway"
+CHROME = "@chrome"  # the user's own, running Chrome
 VERSION = 1
 
 
@@ -62,7 +63,15 @@ def chosen(asked: str | None, present: str | None) -> str | None:
     return asked
 
 
+def require_own(profile: str) -> None:
+    if profile == CHROME:
+        raise ToolError(
+            "unsupported", f"{CHROME} is the user's own Chrome, whose logins PiFox neither reads nor changes."
+        )
+
+
 def folder(home: Path, profile: str) -> Path:
+    require_own(profile)
     return home / "profiles" / _file_name(profile)
 
 

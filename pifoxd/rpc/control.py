@@ -14,6 +14,7 @@ from pifoxd.common.config import Name
 from pifoxd.common.errors import ToolError
 from pifoxd.common.protocol import LIMITS, PROTOCOL, VERSION
 from pifoxd.policy import limits
+from pifoxd.profiles import folders
 from pifoxd.rpc.mcp import note_host
 from pifoxd.rpc.peer import Peer
 from pifoxd.rpc.progress import WithMeta, reporter
@@ -102,6 +103,7 @@ class ControlMethods:
         peer.settings.require_honoured(self._config.settings)
         self._supervisor.reset_backoff()
         self._idle.restart()
+        folders.require_own(peer.session.profile)
         self._sessions.last_profile = peer.session.profile
         await self._supervisor.browser(reporter(peer, params), peer.session.profile)
         return self._status.describe()

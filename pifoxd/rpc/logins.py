@@ -1,6 +1,6 @@
-"""Methods for people: grants, and what profiles hold. No tool leads here."""
+"""Methods for people: grants, the live view, and what profiles hold. No tool leads here."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Annotated, Any
@@ -15,7 +15,7 @@ from pifoxd.common.errors import ToolError
 from pifoxd.profiles import browser_folder, cookie_file, folders, importing
 from pifoxd.rpc.peer import Peer
 from pifoxd.rpc.progress import WithMeta, reporter
-from pifoxd.rpc.router import method
+from pifoxd.rpc.router import NoParams, method
 from pifoxd.sessions import store
 from pifoxd.sessions.grants import Grants
 from pifoxd.supervisor.states import State
@@ -24,6 +24,7 @@ from pifoxd.tools.call import Services
 
 log = structlog.get_logger()
 SECONDS = 600
+CHROME_SECONDS = 3600  # A grant of the user's own Chrome always has an end.
 
 
 class Revoke(msgspec.Struct, forbid_unknown_fields=True):
@@ -51,7 +52,10 @@ class Import(WithMeta):
 
 
 class LoginMethods:
-    def __init__(self, services: Services, grants: Grants) -> None:
+    def __init__(
+        self, services: Services, grants: Grants, view_address: Callable[[], Awaitable[str]]
+    ) -> None:
+        self._view_address = view_address
         self._config, self._sessions, self._grants = services.config, services.sessions, grants
         self._supervisor, self._idle = services.supervisor, services.idle
 
@@ -60,10 +64,15 @@ class LoginMethods:
         settings, name = self._config.settings, params.session or peer.session.name
         known = self._sessions.get(name) or store.read(settings.home, name)
         profile = params.profile or (known.profile if known else settings.user_id)
+        seconds = params.seconds or (CHROME_SECONDS if profile == folders.CHROME else None)
         async with _as_tool_errors():
-            needed = self._grants.authorize(settings, name, profile, params.seconds)
-        log.info("authorized", session=name, profile=profile, seconds=params.seconds)
-        return {"session": name, "profile": profile, "needed": needed}
+            needed = self._grants.authorize(settings, name, profile, seconds)
+        log.info("authorized", session=name, profile=profile, seconds=seconds)
+        return {"session": name, "profile": profile, "needed": needed, "seconds": seconds}
+
+    @method("pifox/view")
+    async def view(self, peer: Peer, params: NoParams) -> object:
+        return {"url": await self._view_address()}
 
     @method("pifox/revoke")
     async def revoke(self, peer: Peer, params: Revoke) -> object:
@@ -80,6 +89,7 @@ class LoginMethods:
     async def import_logins(self, peer: Peer, params: Import) -> object:
         profile = peer.session.profile
         peer.settings.require_honoured(self._config.settings)
+        folders.require_own(profile)
         if folders.is_throwaway(profile) and not peer.session.named:
             raise ToolError(
                 "invalid_arguments", "A throwaway profile would end with this import; name another."

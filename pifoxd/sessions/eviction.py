@@ -20,4 +20,8 @@ def least_missed(tabs: list[Tab], used: int, budget: int) -> list[Tab]:
     if count <= 0:
         return []
     *older, _in_use = sorted(tabs, key=lambda tab: tab.used)
-    return [tab for tab in older if not (tab.lock.locked() or tab.edited or tab.is_downloading)][:count]
+    return [
+        tab
+        for tab in older
+        if not (tab.lock.locked() or tab.handoff.is_held or tab.edited or tab.is_downloading)
+    ][:count]

@@ -41,8 +41,13 @@ class Grants:
         """Whether the daemon's exit would end a grant."""
         return any(grant.left > 0 for grant in self._grants.values())
 
+    def any_for(self, profile: str) -> bool:
+        return any(grant.profile == profile and grant.left > 0 for grant in self._grants.values())
+
     def refusal(self, settings: Settings, session: str, profile: str) -> ToolError | None:
-        if not (settings.locked_profiles or self._revoked) or not self.needed(settings, session, profile):
+        if not (settings.locked_profiles or self._revoked or profile == folders.CHROME) or not self.needed(
+            settings, session, profile
+        ):
             return None
         grant = self._grants.get(session)
         if grant and grant.profile == profile and grant.left > 0:
@@ -52,7 +57,8 @@ class Grants:
             if _key(session) in self._revoked
             else f"Profile {profile!r} is locked"
         )
-        how = f"`/pifox authorize` in pi, or `pifoxctl authorize --session {shlex.quote(session)}`"
+        own = f" --profile {profile}" if profile == folders.CHROME else ""
+        how = f"`/pifox authorize` in pi, or `pifoxctl authorize --session {shlex.quote(session)}{own}`"
         return ToolError("locked", f"{why}; ask the user to run {how}.")
 
     def needed(self, settings: Settings, session: str, profile: str) -> bool:
@@ -91,7 +97,7 @@ class Grants:
 
 def is_locked(settings: Settings, profile: str) -> bool:
     locked = settings.locked_profiles
-    return profile in locked or ("*" in locked and not folders.is_throwaway(profile))
+    return profile in (*locked, folders.CHROME) or ("*" in locked and not folders.is_throwaway(profile))
 
 
 def _key(session: str) -> str:

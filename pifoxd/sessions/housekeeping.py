@@ -11,6 +11,7 @@ from pifoxd.common import files, memory
 from pifoxd.common.config import LiveConfig
 from pifoxd.profiles import folders
 from pifoxd.sessions import eviction, store
+from pifoxd.sessions.grants import Grants
 from pifoxd.sessions.idle import IdleClock
 from pifoxd.sessions.sessions import Sessions
 from pifoxd.supervisor.process_tree import PageProcess
@@ -26,19 +27,29 @@ TRIM_SECONDS = 2  # after the last call
 
 class Housekeeping:
     def __init__(
-        self, config: LiveConfig, sessions: Sessions, idle: IdleClock, supervisor: Supervisor
+        self,
+        config: LiveConfig,
+        sessions: Sessions,
+        idle: IdleClock,
+        supervisor: Supervisor,
+        chrome: Supervisor,
+        grants: Grants,
     ) -> None:
+        self._chrome, self._grants = chrome, grants
         self._config, self._sessions, self._idle, self._supervisor = config, sessions, idle, supervisor
         self._measured = 0
 
     async def run(self) -> None:
         pruned_at = trimmed_at = -math.inf
         while True:
-            await trio.sleep(TICK if self._supervisor.running else 1)
+            await trio.sleep(TICK if self._supervisor.running or self._chrome.running else 1)
             now = trio.current_time()
             self._sessions.enforce_locks()
             self._expire_sessions(now)
             self._tend_browser(now)
+            # The connection lasts as long as a grant, as each new one asks the user again.
+            if not (self._chrome.down or self._grants.any_for(folders.CHROME)):
+                self._chrome.stop_soon("no grant is left")
             if trimmed_at < self._idle.active_at + TRIM_SECONDS < now:
                 trimmed_at = now
                 memory.give_back()
@@ -50,7 +61,7 @@ class Housekeeping:
     def _expire_sessions(self, now: float) -> None:
         settings = self._config.settings
         for session in self._sessions:
-            if session.present and session.is_downloading:
+            if session.present and (session.is_downloading or session.has_person):
                 session.active_at = now
                 self._idle.restart()
             if session.calls:
@@ -93,7 +104,13 @@ class Housekeeping:
         return math.inf if settings.keep_alive else max(settings.linger_ms / 1000, UNUSED_SECONDS)
 
     async def _evict(self) -> None:
-        tabs = [tab for session in self._sessions for tab in session.tabs if tab.live]
+        tabs = [
+            tab
+            for session in self._sessions
+            if session.profile != folders.CHROME
+            for tab in session.tabs
+            if tab.live
+        ]
         budget, largest = self._config.settings.memory_budget_mb << 20, self._supervisor.largest_page
         if largest and eviction.is_greedy(largest.size, self._measured, budget):
             log.warning("page ended for its memory", memory=largest.size)

@@ -1,6 +1,8 @@
 """One session: its profile, its tabs, and when it last did something."""
 
+from collections import deque
 from pathlib import Path
+from typing import NamedTuple
 
 import structlog
 import trio
@@ -14,7 +16,18 @@ from pifoxd.tabs.tab import Shared
 from pifoxd.tabs.tabs import Tabs
 
 log = structlog.get_logger()
+RECENT = 20
 RUNNING_CALLS = 8  # more wait, so that one session cannot take the whole browser
+
+
+class Done(NamedTuple):
+    """A call, as the live view lists it."""
+
+    at: float
+    tool: str
+    tab: str
+    outcome: str
+    said: str
 
 
 class Session:
@@ -26,6 +39,7 @@ class Session:
         self.tabs = Tabs(Shared(home, self._numbering, self.passwords), saved.tabs)
         self.connections = 0
         self.screenshots: set[Path] = set()  # that it has saved
+        self.recent: deque[Done] = deque(maxlen=RECENT)
         self.calls: set[trio.CancelScope] = set()
         self.turns = trio.Semaphore(RUNNING_CALLS)
         self.active_at = trio.current_time()
@@ -36,6 +50,10 @@ class Session:
     @property
     def holds_pages(self) -> bool:
         return any(tab.live for tab in self.tabs)
+
+    @property
+    def has_person(self) -> bool:
+        return any(tab.handoff.is_held for tab in self.tabs)
 
     @property
     def is_downloading(self) -> bool:
@@ -55,7 +73,9 @@ class Session:
         if not self.named:
             return None
         tabs = [tab.saved() for tab in self.tabs]
-        if folders.is_throwaway(self.profile):
+        if self.profile == folders.CHROME:
+            tabs = []  # They cannot reopen.
+        elif folders.is_throwaway(self.profile):
             tabs = list(map(comeback.signed_out, tabs))
         saved = store.Saved(
             store.VERSION, self.name, self.profile, tabs, self._numbering.next, self.passwords.traces

@@ -11,6 +11,7 @@ from pifoxd.sessions.grants import Grants
 from pifoxd.sessions.idle import IdleClock
 from pifoxd.sessions.session import Session
 from pifoxd.supervisor.supervisor import Supervisor
+from pifoxd.tabs import person
 
 MAX_SESSIONS = 2048
 
@@ -48,7 +49,8 @@ class Sessions:
     def note_use(self, session: Session) -> None:
         """Notes that a session is about to use the browser."""
         self._idle.arrive(session)
-        self.last_profile = session.profile
+        if session.profile != folders.CHROME:
+            self.last_profile = session.profile
 
     def refusal(self, session: Session) -> ToolError | None:
         """Why a session may not use the browser now."""
@@ -81,6 +83,7 @@ class Sessions:
             if (session.present or session.calls) and self.refusal(session):
                 session.cancel_calls()
                 for tab in session.tabs:
+                    person.hand_back(session.tabs, tab)
                     tab.close_page()
                 self._idle.leave(session)
 

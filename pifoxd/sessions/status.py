@@ -17,8 +17,14 @@ from pifoxd.supervisor.supervisor import Supervisor
 
 class Status:
     def __init__(
-        self, config: LiveConfig, sessions: Sessions, idle: IdleClock, supervisor: Supervisor
+        self,
+        config: LiveConfig,
+        sessions: Sessions,
+        idle: IdleClock,
+        supervisor: Supervisor,
+        chrome: Supervisor,
     ) -> None:
+        self._chrome = chrome
         self._config, self._sessions, self._idle, self._supervisor = config, sessions, idle, supervisor
         self._started_at = trio.current_time()
         self._process = psutil.Process()
@@ -37,16 +43,20 @@ class Status:
                 "memory": self._process.memory_info().rss,
             },
             "server": supervisor.status() | {"stopsIn": stops_at and round(max(stops_at - now, 0), 1)},
+            "chrome": self._chrome.state.value,
             "sessions": [
-                self._session(one, with_tabs=only in (None, one))
+                self._session(one, with_tabs=only in (None, one), for_agent=bool(only))
                 for one in self._sessions
                 if one.present or one.calls or one is only or list(one.tabs)
             ],
         }
 
-    def _session(self, session: Session, *, with_tabs: bool) -> dict[str, Any]:
+    def _session(self, session: Session, *, with_tabs: bool, for_agent: bool) -> dict[str, Any]:
         tabs = [
             {"tabId": tab.id, "url": tab.hide(tab.url), "title": tab.hide(tab.title), "open": bool(tab.live)}
+            | ({"url": "", "title": ""} if for_agent and tab.handoff.is_held else {})
+            | ({"person": True} if tab.handoff.is_held else {})
+            | ({"handoff": tab.handoff.reason} if tab.handoff.reason else {})
             for tab in session.tabs
         ]
         return {

@@ -12,7 +12,7 @@ from pifoxd.browser.interface import Browser
 from pifoxd.common.changes import Changes
 from pifoxd.common.config import DEFAULT_PORT, LiveConfig
 from pifoxd.common.errors import ToolError
-from pifoxd.supervisor import adopt, child, process_tree, setup
+from pifoxd.supervisor import adopt, attach, child, process_tree, setup
 from pifoxd.supervisor.child import Server
 from pifoxd.supervisor.setup import Progress
 from pifoxd.supervisor.states import Event, Machine, State
@@ -22,8 +22,9 @@ PROVED_SECONDS = 10
 
 
 class Supervisor(Changes):
-    def __init__(self, config: LiveConfig) -> None:
+    def __init__(self, config: LiveConfig, *, is_users_chrome: bool = False) -> None:
         super().__init__()
+        self._is_users_chrome = is_users_chrome
         self.server: Server | None = None
         self.started_at = 0.0
         self.ended_at = -math.inf
@@ -106,7 +107,7 @@ class Supervisor(Changes):
             "pid": server and server.pid,
             "adopted": bool(server and server.adopted),
             "url": server and server.url,
-            "engine": self._config.settings.engine,
+            "engine": "cdp_url" if self._config.settings.cdp_url else self._config.settings.engine,
             "uptime": server and round(now - self.started_at, 1),
             "memory": self.memory if server else None,
             "lastExit": reason and {"reason": reason, "expected": expected, "ago": ago},
@@ -114,7 +115,10 @@ class Supervisor(Changes):
         }
 
     async def run(self) -> None:
-        await trio.to_thread.run_sync(process_tree.clear_leftovers, child.record_of(self._config.settings))
+        if not self._is_users_chrome:
+            await trio.to_thread.run_sync(
+                process_tree.clear_leftovers, child.record_of(self._config.settings)
+            )
         while True:
             await self.until(lambda: self._wanted)
             await self.until(lambda: not self._machine.failures, self._retry_at - trio.current_time())
@@ -167,10 +171,17 @@ class Supervisor(Changes):
 
     async def _start(self, stack: AsyncExitStack, nursery: trio.Nursery) -> Server:
         settings = self._config.settings
+        if self._is_users_chrome or settings.cdp_url:
+            connection = attach.connect(
+                settings, nursery, self._report, is_users_chrome=self._is_users_chrome
+            )
+            server = await stack.enter_async_context(connection)
+            self._progress = None
+            return server
         port = settings.port or DEFAULT_PORT
         if found := await adopt.find(settings, port, nursery):
             return await stack.enter_async_context(found)
-        install = await setup.ensure(settings, lambda progress: setattr(self, "_progress", progress))
+        install = await setup.ensure(settings, self._report)
         self._progress = None
         for wanted in port, 0, 0:
             with suppress(child.PortTaken):  # by another home's server, while ours was loading
@@ -178,6 +189,9 @@ class Supervisor(Changes):
                     child.spawn(settings, install, adopt.free_port(wanted), nursery, self._first_profile)
                 )
         raise OSError("each port that it tried was taken")
+
+    def _report(self, progress: Progress) -> None:
+        self._progress = progress
 
     async def _measure_memory(self, pid: int) -> None:
         await trio.sleep(0.5)

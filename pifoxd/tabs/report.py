@@ -181,7 +181,7 @@ def _head(info: PageInfo, page: Page) -> list[str]:
     head = [f"{name} ({info.status})" if info.status else name]
     if info.challenge:
         head.append(
-            f"This is a {info.challenge} page, not the content; a person can pass it with `pifoxctl login`."
+            f"This is a {info.challenge} page, not the content; pifox_handoff asks a person to pass it."
         )
     elif admission.wants_login(document):
         head.append(admission.asks_for_login(document))

@@ -15,15 +15,18 @@ from pifoxd.browser.interface import Page
 from pifoxd.common import files
 from pifoxd.common.errors import ToolError
 from pifoxd.common.quote import address, quote
+from pifoxd.policy.masking import Masker
 from pifoxd.policy.passwords import Passwords
 from pifoxd.snapshot.items import Frame
 from pifoxd.snapshot.refs import Numbering
 from pifoxd.snapshot.view import View
 from pifoxd.tabs import requests
 from pifoxd.tabs.comeback import Comeback, SavedTab
+from pifoxd.tabs.handoff import Handoff
 from pifoxd.tabs.setup import Setup
 
 MAX_DOWNLOADS = 100
+MOST_PRIVATE = 200
 DownloadState = Literal["running", "saved", "failed", "deleted"]
 
 
@@ -48,6 +51,7 @@ class Shared:
     home: Path
     numbering: Numbering
     passwords: Passwords
+    private: Masker = field(default_factory=lambda: Masker(most=MOST_PRIVATE))  # what people have typed
     downloads: deque[Download] = field(
         default_factory=lambda: deque(maxlen=MAX_DOWNLOADS)
     )  # of closed tabs too
@@ -61,9 +65,12 @@ class Tab:
         self.page: Page | None = None
         self.view = View(shared.numbering)
         self.comeback = Comeback(saved)
+        self.is_borrowed = False  # It is the user's, and stays open for them.
         self.is_reopened = False  # and no result has said so yet
         self.why_closed = ""
         self.lock = trio.StrictFIFOLock()
+        self.running: trio.CancelScope | None = None  # the call that has the lock
+        self.handoff = Handoff()
         self.used = trio.current_time()
         self.notes: deque[str] = deque(maxlen=8)  # for the next result
         self.downloads: deque[Download] = deque(maxlen=MAX_DOWNLOADS)
@@ -71,6 +78,7 @@ class Tab:
         self.told_url = ""  # the address that the agent last saw
         self.copying_until = 0.0  # Before this time, a form may lack what was typed into its editor.
         self.may_hang = False  # a call was cut off, so the page may hang
+        self.last_alert = ""  # for a person, who cannot see it as it closes at once
         self.alert_untold = False  # An alert has closed since the last result.
         self.guarded: Frame | None = None  # where a guard may still be armed
         self.setup = Setup()
@@ -108,6 +116,11 @@ class Tab:
         self._typed_passwords.append(password)
         for url in filter(None, (self.url, origin)):
             self._shared.passwords.add(password, url)
+
+    def note_private(self, text: str) -> None:
+        """Something that a person has typed."""
+        self._shared.private.add(text)
+        self.note_password(text)
 
     def hide(self, text: str) -> str:
         """Without the passwords that were typed on its present site."""
@@ -148,7 +161,8 @@ class Tab:
             self._commits = activity.commits
             self.comeback.forget_input()
             self._typed_passwords.clear()
-        self.comeback.arrive(activity.url, activity.document, has_password=self._has_password(activity.url))
+        is_private = self._has_password(activity.url) or (self.handoff.is_held and "?" in activity.url)
+        self.comeback.arrive(activity.url, activity.document, has_password=is_private)
 
     def _has_password(self, url: str) -> bool:
         rest = url.partition("?")[2] + url.partition("#")[2]
@@ -171,7 +185,7 @@ class Tab:
         elif name == "stored":
             self.comeback.note_storage(event.url, event.text)
         elif name == "dialog" and event.kind == "alert":
-            self.alert_untold = True
+            self.alert_untold, self.last_alert = True, event.text
             self.notes.append(f"The page showed an alert, now closed: {quote(self.hide(event.text), 500)}")
         elif name == "dismissed":
             self.notes.append(
@@ -181,7 +195,7 @@ class Tab:
             self.notes.append(
                 "The page's policy forbids scripts, so this one saw its DOM but not its variables."
             )
-        elif name == "console" and event.kind == "exception":
+        elif name == "console" and event.kind == "exception" and not self.handoff.is_held:
             self._errors += 1
             if self._errors <= 2:
                 self.notes.append(f"Page error: {quote(self.hide(event.text), 200)}")

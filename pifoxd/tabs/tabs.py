@@ -26,7 +26,7 @@ _ID = re.compile(r"t\d[0-9a-z]{4}")
 
 class Tabs:
     def __init__(self, shared: Shared, saved: list[SavedTab]) -> None:
-        self.downloads = shared.downloads
+        self.downloads, self.private = shared.downloads, shared.private
         self.trace: Trace | None = None
         self._shared = shared
         self._tabs = {one.tab_id: Tab(one, shared) for one in saved}
@@ -69,6 +69,8 @@ class Tabs:
         )
 
     def describe(self, tab: Tab) -> str:
+        if tab.handoff.is_held:
+            return f"{tab.id} (a person has it)"
         return f"{tab.id} {quote(tab.hide(tab.title), 80)} {address(tab.hide(tab.url))}"
 
     def add(self) -> Tab:
@@ -84,6 +86,7 @@ class Tabs:
 
     def close(self, tab: Tab) -> None:
         self._tabs.pop(tab.id, None)
+        tab.handoff.notify()
         tab.close_page()
 
     def check_open(self, tab: Tab) -> None:
@@ -97,7 +100,7 @@ class Tabs:
         if tab.id not in self._tabs:
             page.close()
         self.check_open(tab)
-        self._attach(tab, page)
+        self.attach(tab, page)
         await tab.setup.apply(page)
         return page
 
@@ -113,6 +116,13 @@ class Tabs:
                     "timeout", loading.still_loading(page.activity) if page.activity.leaving else observe.BUSY
                 )
             tab.why_closed = "the address that it was going to did not answer"
+        if not browser.capabilities.reopens:
+            lost = tab.page
+            self.close(tab)
+            if lost:
+                lost.host_guard.check()
+            message = f"Tab {tab.id} has ended, by itself, its grant or a restart of Chrome. Nothing was done or replayed; open another."
+            raise ToolError("no_such_tab", message)
         why = tab.why_closed or "its page had been closed or lost"
         if tab.page and tab.page.host_guard.reason:
             why = f"its page went where it may not ({tab.page.host_guard.reason})"
@@ -152,7 +162,7 @@ class Tabs:
                     if tab.live and not tab.lock.locked():
                         nursery.start_soon(read, tab, tab.live)
 
-    def _attach(self, tab: Tab, page: Page) -> None:
+    def attach(self, tab: Tab, page: Page) -> None:
         tab.attach(page)
         page.popups.add(partial(self._add_popup, tab))
 
@@ -162,7 +172,8 @@ class Tabs:
             opener.notes.append(f"A popup was blocked, as this session has {MAX_POPUPS} tabs or more.")
             return
         tab = self.add()
-        tab.opener = opener.id
+        tab.opener, tab.handoff.is_held = opener.id, opener.handoff.is_held
         popup.activity.addresses += opener.live.activity.addresses if opener.live else ()
-        self._attach(tab, popup)
-        opener.notes.append(f"A new tab opened: {tab.id} {address(opener.hide(popup.activity.url))}")
+        self.attach(tab, popup)
+        where = "" if tab.handoff.is_held else f" {address(opener.hide(popup.activity.url))}"
+        opener.notes.append(f"A new tab opened: {tab.id}{where}")

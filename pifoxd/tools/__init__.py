@@ -6,11 +6,13 @@ from typing import Any
 from pifoxd.tools import (  # noqa: F401
     actions,
     admin,
+    chrome,
     console,
     cookies,
     downloads,
     emulate,
     extract,
+    handoff,
     inspect,
     links,
     network,

@@ -57,6 +57,8 @@ async def shutdown(call: Call, args: Args) -> Reply[ShutDown]:
     """Close this session's tabs, and stop the browser unless others are using it. It restarts on use."""
     services, session = call.services, call.session
     for tab in session.tabs:
+        tab.handoff.require_free(tab.id)
+    for tab in session.tabs:
         session.tabs.close(tab)
     services.idle.leave(session)
     others = [one.name for one in services.sessions if one is not session and (one.holds_pages or one.calls)]
@@ -75,8 +77,8 @@ async def shutdown(call: Call, args: Args) -> Reply[ShutDown]:
 
 @tool("pifox_tools", "local", page_text="none")
 async def find_tools(call: Call, args: FindTools) -> Reply[SwitchedOn]:
-    """Find further browser tools: console, network, mocks, emulation, inspect, accessibility, PDF, downloads,
-    links, extraction, traces, YouTube. No arguments lists the groups."""
+    """Find further browser tools: console, network, mocks, emulation, inspect, a11y, PDF, downloads,
+    links, extraction, traces, YouTube, handoff. No arguments lists the groups."""
     groups = "\n".join(f"{name}: {purpose}" for name, purpose in GROUPS.items())
     if args.group and args.group not in GROUPS:
         raise ToolError("invalid_arguments", f"`group` must be one of {', '.join(GROUPS)}.")

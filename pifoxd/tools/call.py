@@ -14,6 +14,7 @@ from pifoxd.common.errors import ToolError
 from pifoxd.fetch.reader import Reader
 from pifoxd.policy import stored_secrets
 from pifoxd.policy.masking import Masker
+from pifoxd.profiles import folders
 from pifoxd.sessions.idle import IdleClock
 from pifoxd.sessions.session import Session
 from pifoxd.sessions.sessions import Sessions
@@ -36,6 +37,10 @@ class Services:
     supervisor: Supervisor
     status: Status
     reader: Reader
+    chrome: Supervisor  # of the connection to the user's own
+
+    def supervisor_of(self, profile: str) -> Supervisor:
+        return self.chrome if profile == folders.CHROME else self.supervisor
 
 
 class Call:
@@ -45,6 +50,7 @@ class Call:
         session: Session,
         client: ClientSettings,
         on_setup: Callable[[Progress], None],
+        report: Callable[[Progress], None],
     ) -> None:
         self.services = services
         self.session, self.tabs = session, session.tabs
@@ -60,6 +66,8 @@ class Call:
         self.outcomes: list[
             Outcome
         ] = []  # what has certainly happened, for the result even if the call then fails
+        self.report = report
+        self.supervisor = services.supervisor_of(session.profile)
         self._on_setup = on_setup
 
     @property
@@ -77,7 +85,7 @@ class Call:
     async def browser(self) -> Browser:
         """The running browser. It is started, and even installed, if need be."""
         self.services.sessions.note_use(self.session)
-        return await self.services.supervisor.browser(self._on_setup, self.session.profile)
+        return await self.supervisor.browser(self._on_setup, self.session.profile)
 
     async def page(self) -> Page:
         """The tab's page, reopened if need be."""

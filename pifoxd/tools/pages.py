@@ -216,16 +216,19 @@ async def snapshot(call: Call, args: Snapshot) -> Reply[PageInfo]:
 async def close_tab(call: Call, args: CloseTab) -> Reply[Closed]:
     """Close a tab."""
     tab = call.tabs.find(args.tab_id)
+    tab.handoff.require_free(tab.id)
     # It takes its turn like any call, but is also the way out of a page that hangs.
     with trio.move_on_after(CLOSE_PATIENCE):
         await tab.lock.acquire()
         tab.lock.release()
     warning = ""
-    if page := tab.live:
+    if (page := tab.live) and not tab.is_borrowed:
         with trio.move_on_after(0.3), suppress(BrowserError, ToolError):
             if await page.script(bool, "asksToStay"):
                 warning = " Its page would have asked before it was left, so unsaved input may be lost."
     call.tabs.close(tab)
+    if tab.is_borrowed:
+        return Reply(f"Gave tab {tab.id} back to the user; it stays open.", Closed(tab.id))
     return Reply(f"Closed tab {tab.id}.{warning}", Closed(tab.id))
 
 
@@ -238,5 +241,10 @@ async def list_tabs(call: Call, args: Args) -> Reply[TabList]:
         for tab in call.tabs
     ]
     text = "\n".join(lines)
-    listed = [Listed(tab.id, tab.hide(tab.url), tab.hide(tab.title), bool(tab.live)) for tab in call.tabs]
+    listed = [
+        Listed(tab.id, "", "", True)
+        if tab.handoff.is_held
+        else Listed(tab.id, tab.hide(tab.url), tab.hide(tab.title), bool(tab.live))
+        for tab in call.tabs
+    ]
     return Reply(text or "This session has no tabs.", TabList(listed))

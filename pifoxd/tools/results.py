@@ -45,7 +45,8 @@ class Result:
 def of_reply(call: Call, tool: Tool, reply: Reply[Any]) -> Result:
     text, data = _hide_passwords(call, tool, reply.text), msgspec.to_builtins(reply.data)
     if reply.verbatim:
-        text = f"{text}\n{reply.verbatim}".strip()
+        text = f"{text}\n{call.tabs.private.hide(reply.verbatim)}".strip()
+        data = call.tabs.private.hide_within(data, _OWN_KEYS)
     elif tool.page_text != "none":
         data = call.masker(reply.text).hide_within(data, _OWN_KEYS)
     images = [

@@ -1,7 +1,8 @@
 """Runs one tool call: in its turn, within its deadline, and at most once."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import structlog
@@ -10,8 +11,9 @@ import trio
 from pifoxd.browser.errors import PageLost
 from pifoxd.common.client_settings import ClientSettings
 from pifoxd.common.errors import ToolError
-from pifoxd.sessions.session import Session
+from pifoxd.sessions.session import Done, Session
 from pifoxd.supervisor.setup import Progress
+from pifoxd.tabs.tab import Tab
 from pifoxd.tools import results
 from pifoxd.tools.call import Call, Services
 from pifoxd.tools.registry import Args, Reply, TabArgs, Tool
@@ -24,7 +26,7 @@ _LOST_MEANWHILE = (
     "The page was lost while this ran, so it may or may not have happened; look before you repeat it."
 )
 # Closing and listing are the way out for a session whose other calls all hang.
-_NEVER_WAIT = ("camofox_close_tab", "camofox_list_tabs", "pifox_shutdown")
+_NEVER_WAIT = ("camofox_close_tab", "camofox_list_tabs", "pifox_shutdown", "pifox_handoff")
 
 
 async def run(
@@ -43,7 +45,7 @@ async def run(
         scope.relative_deadline = tool.deadline  # A download takes as long as it takes.
         report(progress)
 
-    call = Call(services, session, client, on_setup)
+    call = Call(services, session, client, on_setup, report)
     try:
         args = tool.parse(arguments)
         reply = await (
@@ -55,7 +57,7 @@ async def run(
     if (
         tool.effect != "local"
         and (result.outcome != "ok" or not call.own_tab)
-        and (browser := services.supervisor.running)
+        and (browser := call.supervisor.running)
     ):
         await browser.keep_logins(session.profile)
     results.finish(call, result, _warnings(call, tool))
@@ -74,13 +76,16 @@ async def _within_deadline(call: Call, tool: Tool, args: Args, scope: trio.Cance
     tab = call.own_tab = (
         session.tabs.find(args.tab_id, args.first_ref()) if isinstance(args, TabArgs) else None
     )
+    if tab:
+        tab.handoff.require_free(tab.id)
     had_turn = False
     session.calls.add(scope)
     try:
         with call.services.idle.working(), scope:
             async with tab.lock if tab else nullcontext():
                 had_turn = True
-                return await _at_most_once(call, tool, args)
+                with _running_on(tab, scope):
+                    return await _at_most_once(call, tool, args)
     finally:
         session.calls.discard(scope)
         session.active_at = trio.current_time()
@@ -88,6 +93,8 @@ async def _within_deadline(call: Call, tool: Tool, args: Args, scope: trio.Cance
     why = (
         f"passed its deadline of {tool.deadline:g} s"
         if trio.current_time() >= scope.deadline
+        else "was ended, as a person took the tab,"
+        if tab and tab.handoff.is_held
         else "was ended with its session"
     )
     if call.delivery.sent and tool.effect == "act":
@@ -96,10 +103,24 @@ async def _within_deadline(call: Call, tool: Tool, args: Args, scope: trio.Cance
         )
     if locked := sessions.refusal(session):
         raise locked
+    if tab:
+        tab.handoff.require_free(tab.id)
     waiting = "" if had_turn else " behind other calls on its tab"
     raise ToolError(
         "timeout", f"The call {why}{waiting}; try again, or use camofox_navigate on a page that hangs."
     )
+
+
+@contextmanager
+def _running_on(tab: Tab | None, scope: trio.CancelScope) -> Iterator[None]:
+    if tab:
+        tab.handoff.require_free(tab.id)
+        tab.running = scope
+    try:
+        yield
+    finally:
+        if tab:
+            tab.running = None
 
 
 async def _at_most_once(call: Call, tool: Tool, args: Args) -> Reply[Any]:
@@ -114,10 +135,10 @@ async def _at_most_once(call: Call, tool: Tool, args: Args) -> Reply[Any]:
                 except PageLost:
                     if call.delivery.sent:
                         raise ToolError("outcome_unknown", _LOST_MEANWHILE) from None
-                    if browser := call.services.supervisor.running:
+                    if browser := call.supervisor.running:
                         await browser.check_after_loss(call.session.profile)
                 else:
-                    call.services.supervisor.proved()
+                    call.supervisor.proved()
                     return reply
     except trio.Cancelled:
         if call.own_tab:
@@ -133,7 +154,7 @@ async def _at_most_once(call: Call, tool: Tool, args: Args) -> Reply[Any]:
 
 def _warnings(call: Call, tool: Tool) -> list[str]:
     """What has gone wrong with the profile's files, and with saving the session's tabs."""
-    browser = call.services.supervisor.running
+    browser = call.supervisor.running
     warnings = browser.take_notices(call.session.profile)[:MAX_NOTICES] if browser else []
     if tool.effect != "local" and (unsaved := call.session.save()):
         warnings.append(unsaved)
@@ -145,5 +166,9 @@ async def _record(call: Call, tool: Tool, result: Result, began: float) -> None:
         await trace.record(
             tool.name, result.outcome, began, result.text, call.own_tab, call.session.profile, call.hide
         )
+    said = result.text.partition("\n")[0][:200].removeprefix("<page>")
+    call.session.recent.append(
+        Done(time.time(), tool.name, call.own_tab.id if call.own_tab else "", result.outcome, said)
+    )
     took = round((trio.current_time() - began) * 1000)
     log.info("call", tool=tool.name, session=call.session.name, outcome=result.outcome, ms=took)

@@ -157,13 +157,15 @@ def _about(fetched: Fetched, asked: str) -> tuple[Reading, str]:
             about.wall = kind
             return (
                 about,
-                f"This is a {kind} page, not the content; a person can pass it with `pifoxctl login`.",
+                f"This is a {kind} page, not the content; in a tab, pifox_handoff asks a person to pass it.",
             )
         if (status or 0) < 404 and walls.login_wall(asked, seen.url, seen.signs):
             about.wall = "login"
     if about.wall or status == 401:
         about.wall = "login"
-        usual = "This is a login wall, not the content; sign in with `pifoxctl login`, or in a tab."
+        usual = (
+            "This is a login wall, not the content; sign in in a tab, or ask a person to with pifox_handoff."
+        )
         return about, fetched.refusal or usual
     if status and status >= 400:
         named = f"{status} {responses.get(status, '')}".strip()

@@ -187,7 +187,7 @@ class Driver(Browser):
         )
         if not self.alive:
             raise PageLost
-        pool = self._pools.get(name) or self._add_pool(name, place or profiles.prepare(self._storing, name))
+        pool = self._pools.get(name) or self._add_pool(name, place or self._place(name))
         profile = pool.profile
         await profile.until(lambda: profile.is_ready or profile.is_leaving or profile.is_gone)
         if profile.failure:
@@ -196,6 +196,12 @@ class Driver(Browser):
             raise PageLost
         profile.used_at = trio.current_time()
         return pool
+
+    def _place(self, name: str) -> Place:
+        return profiles.prepare(self._storing, name)
+
+    def _new_page(self, number: int, profile: Profile, queue: MouseQueue | None) -> DriverPage:
+        return DriverPage(self, number, self.link, profile, queue)
 
     def _add_pool(self, name: str, place: Place) -> PagePool:
         def tell(text: str) -> None:
@@ -207,7 +213,7 @@ class Driver(Browser):
                 self.pages.pop(number, None)
 
             if number not in self.pages:
-                self.pages[number] = DriverPage(self, number, self.link, profile, queue)
+                self.pages[number] = self._new_page(number, profile, queue)
                 self.pages[number].closes.add(forget)
             return self.pages[number]
 

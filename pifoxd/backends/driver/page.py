@@ -18,7 +18,7 @@ from pifoxd.browser.activity import Activity, Event, EventName
 from pifoxd.browser.developing import Details, Emulation, Route
 from pifoxd.browser.errors import BrowserError, BrowserRefused, DialogOpen, DocumentGone, PageLost
 from pifoxd.browser.host_guard import refusal
-from pifoxd.browser.interface import Browser, Page, Point
+from pifoxd.browser.interface import Browser, Page, Picture, Point
 from pifoxd.common.errors import ToolError
 from pifoxd.common.listeners import Listeners
 
@@ -255,6 +255,16 @@ class DriverPage(Page):
 
     async def resize(self, width: int, height: int) -> None:
         await self._page("setViewportSize", {"width": width, "height": height})
+
+    async def picture(self, after: int) -> Picture | None:
+        if self.capabilities.casts:
+            return msgspec.convert(await self._op("frame", after=after, front=not after), Picture | None)
+        # It is not brought to the front, which would close the menus of the page that is.
+        options = {"type": "jpeg", "quality": 70, "scale": "css", "caret": "initial", "timeout": 5000}
+        return Picture(base64.b64decode(await self._op("page", path="screenshot", args=[options])))
+
+    async def raw_button(self, button: str, count: int, *, down: bool) -> None:
+        await self._queued("mouse.down" if down else "mouse.up", {"button": button, "clickCount": count})
 
     async def details(self, request: Event) -> Details:
         found = await self._op("details", id=request.id, isAnswered=bool(request.status))

@@ -6,7 +6,7 @@ import { isWorkedRow } from './grids.js';
 import { editorText } from './lines.js';
 import { hintOf, nameOf } from './names.js';
 import { DOC, identify } from './nodes.js';
-import { CONTROLS, drags, FIELDS, GROUPS, isSecret, kindOf, roleOf } from './roles.js';
+import { CONTROLS, drags, FIELDS, GROUPS, isSecret, kindOf, makeSecret, roleOf } from './roles.js';
 import { styledState } from './styled_state.js';
 import { isStruck } from './styled_text.js';
 import { squeeze, words } from './text.js';
@@ -101,6 +101,13 @@ export function focusHolder() {
   let el = focused();
   el = el?.getRootNode().getElementById(el.getAttribute('aria-activedescendant')) ?? el;
   return el && !el.matches('body,iframe') ? { ...describe(el), doc: DOC } : null;
+}
+
+export function sealFocus() {
+  const el = focused();
+  const isField = el && /field|editor|proxy/.test(kindOf(el));
+  if (isField) makeSecret(el);
+  return { doc: DOC, frame: el?.matches('iframe,frame') ? identify(el) : 0, value: isField ? String(el.value ?? '').slice(0, 1000) : '' };
 }
 
 /** In a frame, the focus may be in a password field too. */

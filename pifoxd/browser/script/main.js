@@ -4,7 +4,7 @@ import { aim, through } from './aim.js';
 import { mimic, path } from './by_selector.js';
 import { clearCache } from './cache.js';
 import { hasChangedSinceLook } from './changes.js';
-import { focusedField, focusHolder, isFocusSecret } from './describe.js';
+import { focusedField, focusHolder, isFocusSecret, sealFocus } from './describe.js';
 import { asksToStay, browserError, hasFrames, isThere, sizes, title } from './document.js';
 import { copied, drawnIn, drawsPart, enterEditor, insertLines, paste, selectInEditor } from './editors.js';
 import { extract, images } from './extract.js';
@@ -25,7 +25,7 @@ import { wholeText } from './whole.js';
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const calls = {
   look, find: findElements, describeAll, shows, images, extract,
-  sizes, title, browserError, isThere, hasFrames, focusedField, focusHolder, isFocusSecret,
+  sizes, title, browserError, isThere, hasFrames, focusedField, focusHolder, isFocusSecret, sealFocus,
   aim, through, boxOf, begin: beginUnaimed, disarm, quiet: finishInput, ready, change: nextChange,
   optionsOf, stage, commit, insert, insertAimed, prefill, selectField, admitsInput, path, mimic,
   heldBy, heldAtLast, boxesFrom, rangeOf, takeFiles, asksToStay,

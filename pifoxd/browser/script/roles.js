@@ -178,6 +178,9 @@ export function kindOf(el) {
 
 const secret = new WeakSet();
 
+/** For a field in which a person types. @param {Element} el */
+export const makeSecret = (el) => secret.add(el);
+
 /** Once a password field, always one: "show password" only changes the type. @param {any} el */
 export function isSecret(el) {
   if (el.type === 'password' || /password/.test(el.getAttribute('autocomplete') ?? '')) secret.add(el);

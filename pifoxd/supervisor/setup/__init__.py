@@ -36,9 +36,11 @@ def find(settings: Settings) -> Install | None:
     return _installed(layout.plan(settings))
 
 
-async def ensure(settings: Settings, report: Callable[[Progress], None], *, force: bool = False) -> Install:
+async def ensure(
+    settings: Settings, report: Callable[[Progress], None], *, force: bool = False, with_engine: bool = True
+) -> Install:
     """Installs what is missing, or with `force` all that PiFox manages."""
-    job = layout.plan(settings, force=force)
+    job = layout.plan(settings, force=force, with_engine=with_engine)
     if not force and (install := _installed(job)):
         return install
     await _run_worker(job, report)

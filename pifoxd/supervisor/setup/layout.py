@@ -103,7 +103,7 @@ def camofox_folder(settings: Settings) -> str:
     return str(settings.cache / f"camofox-{_digest((MANIFEST / 'package-lock.json').read_text('utf-8'))}")
 
 
-def plan(settings: Settings, *, force: bool = False) -> Job:
+def plan(settings: Settings, *, force: bool = False, with_engine: bool = True) -> Job:
     camofox = None
     if entry := settings.camofox_entry:
         if not entry.is_file():
@@ -115,10 +115,12 @@ def plan(settings: Settings, *, force: bool = False) -> Job:
         cache=str(settings.cache),
         node=_named("PIFOX_NODE", settings.node),
         entry=str(entry),
-        browser=_named("PIFOX_BROWSER", settings.browser),
+        browser=_named("PIFOX_BROWSER", settings.browser) if with_engine else None,
         camofox=camofox,
         force=force,
     )
+    if settings.cdp_url or not with_engine:
+        return job
     if settings.engine != "camoufox":
         job.browser = job.browser or system_browser(settings.engine)
         if not job.browser:

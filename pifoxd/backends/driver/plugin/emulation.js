@@ -20,7 +20,7 @@ function keepMetrics(client, device) {
 
 /** @param {Page} page @param {any} wanted */
 export async function emulate(page, { colorScheme, reducedMotion, device, offline, script }) {
-  await page.emulateMedia({ colorScheme: colorScheme ?? 'light', reducedMotion: reducedMotion ? 'reduce' : 'no-preference' });
+  await page.emulateMedia({ colorScheme, reducedMotion: reducedMotion ? 'reduce' : null });
   const session = inner(page).delegate._mainFrameSession;
   if (session) {
     const client = session._client;

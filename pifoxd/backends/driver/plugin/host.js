@@ -3,10 +3,12 @@ import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 
 export const engine = process.env.PIFOX_ENGINE;
+/** `chrome` or `remote`, for a browser that PiFox has not started. */
+export const attached = process.env.PIFOX_ATTACHED;
 export const visible = process.env.CAMOFOX_INTERACTIVE === 'desktop';
 
 /** @type {typeof import('playwright-core')} */
-export const playwright = createRequire(realpathSync(process.argv[1]))('playwright-core');
+export const playwright = createRequire(realpathSync(process.env.PIFOX_ENTRY ?? process.argv[1]))('playwright-core');
 
 await playwright.selectors.register('pifox', '({ queryAll: (_, id) => [globalThis.pifox.node(Number(id))] })', { contentScript: true });
 

@@ -3,13 +3,14 @@ import { devices } from './emulation.js';
 import { serve } from './link.js';
 import { install, pageOps } from './pages.js';
 import { profileOps } from './profiles.js';
+import { camofoxSessions } from './sessions.js';
 
 /** @param {unknown} _app @param {any} ctx camofox's plugin context */
 export function register(_app, ctx) {
   /** @type {Record<string, (args: any) => unknown>} */
   const ops = {
     ...pageOps,
-    ...profileOps(ctx),
+    ...profileOps(camofoxSessions(ctx)),
     ping() {},
     devices,
     start: ({ script }) => void install(script),

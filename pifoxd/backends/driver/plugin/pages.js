@@ -1,4 +1,5 @@
 // Pages: their events go to the daemon, and its calls go to them.
+import { nextFrame } from './casting.js';
 import { emulate } from './emulation.js';
 import { bringToFront } from './focus.js';
 import { isBehind, send } from './link.js';
@@ -162,6 +163,7 @@ const onPage = {
   collectOne: ({ page }) => collectReports(page),
   thing: ({ things }, { id, path, args }) => apply(things.get(id), path, args),
   details: ({ things }, { id, isAnswered }) => details(things.get(id), isAnswered),
+  frame: ({ page }, { after }) => nextFrame(page, after),
   routes: ({ page }, { rules }) => setRoutes(page, rules),
   emulate: ({ page }, wanted) => emulate(page, wanted),
   grant: ({ page }, { permissions }) => page.context().clearPermissions().then(() => (permissions.length ? page.context().grantPermissions(permissions) : undefined)),

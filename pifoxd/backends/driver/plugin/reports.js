@@ -1,6 +1,6 @@
 // Each document reports its own storage when that changes, from a world that the page cannot reach.
 // Asking it from outside would count as a gesture of the user in Camoufox, and would miss a page that leaves at once.
-import { engine, inner, within, world } from './host.js';
+import { attached, engine, inner, within, world } from './host.js';
 import { send } from './link.js';
 
 const TICK_MS = 500;
@@ -88,7 +88,7 @@ function storageWatch(root) {
 /** @param {import('playwright-core').BrowserContext} context @param {string} profile */
 export async function askForReports(context, profile) {
   const own = inner(context);
-  const hasLostStorage = engine === 'chromium' ? storageWatch(own._browser._session) : () => false;
+  const hasLostStorage = engine === 'chromium' && !attached ? storageWatch(own._browser._session) : () => false;
   // Playwright would answer a binding with a script, so its pages hand the call to us instead.
   own.on('page', (/** @type {any} */ page) => {
     page.onBindingCalled = async (/** @type {string} */ payload, /** @type {any} */ { frame }) => {

@@ -1,6 +1,6 @@
 // Chromium deletes a profile's session cookies when its last window closes. So the last page gets a blank
 // successor, which is also the next page to be handed out.
-import { engine, visible } from './host.js';
+import { attached, engine, visible } from './host.js';
 
 /** @typedef {import('playwright-core').Page} Page @typedef {import('playwright-core').BrowserContext} Context */
 /** @type {WeakMap<Context, Promise<Page>>} */
@@ -19,7 +19,7 @@ export async function newPage(context) {
 export async function closePage(page) {
   const context = page.context();
   closing.add(page);
-  if (engine === 'chromium' && !visible && context.pages().every((one) => closing.has(one))) {
+  if (engine === 'chromium' && !visible && !attached && context.pages().every((one) => closing.has(one))) {
     await successors.getOrInsertComputed(context, () => context.newPage()).catch(() => {});
   }
   await page.close();

@@ -1,0 +1,1 @@
+"""The live view: a page on which a person watches the tabs, and takes one over."""
