@@ -56,7 +56,7 @@ bench: setup
 	$(WITH_NODE) "$(BIN)/python" -m tests.bench $(ARGS)
 
 setup: .venv/.dev
-	.ci/packages chromium firefox-esr python3.11-doc xvfb xdotool git systemd searx
+	.ci/packages chromium firefox-esr python3.11-doc xvfb xdotool openbox git systemd searx
 	$(WITH_NODE) node --version
 
 .venv/bin/pip:

@@ -21,7 +21,7 @@ settings.load_profile("seeded")
 MAIN = {
     "camoufox": "right_element|test_results|test_focus|test_engine|test_input|test_doctor|file_signs_in|scripts_draw"
     "|test_main_case|test_typing|test_selecting|next.*-0|transcripts|person_signs_in_through|test_a_task|spinning_page|outlives_a_kill"
-    "|test_profiles|test_coming_back|without_any_list|person_sees|test_a_fade|only_once|is_no_content|for_its_styles|could_open|test_developing|test_certificates|test_dev_server",
+    "|test_profiles|test_coming_back|without_any_list|person_sees|test_a_fade|only_once|is_no_content|for_its_styles|could_open|test_developing|test_certificates|test_dev_server|person_is_asked",
     "firefox": "right_element|test_focus|form_task|every_kind_of_step|test_dialogs|file_signs_in|scripts_draw|next.*-0"
     "|kind_of_storage",
     "stock": "test_doctor|typed_password|named_secret|cannot_forge|file_signs_in|sessions_logins|scripts_draw|test_extraction",

@@ -15,6 +15,7 @@ from pifoxd.browser.developing import Details, Device, Emulation, Route
 from pifoxd.browser.errors import BrowserRefused, DialogOpen, DocumentGone
 from pifoxd.browser.host_guard import HostGuard
 from pifoxd.common import framing
+from pifoxd.common.errors import ToolError
 from pifoxd.common.listeners import Listeners
 from pifoxd.policy.rules import Rules
 
@@ -223,6 +224,10 @@ class Page(ABC):
 
     async def raw_button(self, button: str, count: int, *, down: bool) -> None:
         raise self.capabilities.refusal("be handed to a person")
+
+    async def logged_values(self, messages: list[int]) -> dict[int, str]:
+        """The text of those messages whose objects are still kept, with what those hold now."""
+        return {}
 
     async def details(self, request: Event) -> Details:
         raise self.capabilities.refusal("report a page's requests")

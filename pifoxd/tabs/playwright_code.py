@@ -153,7 +153,14 @@ class PlaywrightCode:
             f"await {page}.emulateMedia({_js(media)});",
             f"await context.setOffline({_js(wanted.offline)});",
         ]
-        if device := wanted.device:  # Playwright can have one only from the start.
+        device = wanted.device
+        if device and (self._last_input or self._options):
+            self._lines.append(
+                f"await {page}.setViewportSize({{ width: {device.width}, height: {device.height} }});"
+            )
+            if self._options.get("userAgent") != device.user_agent:
+                self.leave_out("all of a device but its size, as Playwright can have one only from the start")
+        elif device:
             own = {
                 key: value
                 for key, value in msgspec.to_builtins(device).items()

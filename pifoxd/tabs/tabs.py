@@ -121,7 +121,7 @@ class Tabs:
             self.close(tab)
             if lost:
                 lost.host_guard.check()
-            message = f"Tab {tab.id} has ended, by itself, its grant or a restart of Chrome. Nothing was done or replayed; open another."
+            message = f"Tab {tab.id} was closed, or Chrome or its grant ended. Nothing was done or replayed; open another."
             raise ToolError("no_such_tab", message)
         why = tab.why_closed or "its page had been closed or lost"
         if tab.page and tab.page.host_guard.reason:

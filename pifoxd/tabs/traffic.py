@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from urllib import parse
 
-from pifoxd.browser.activity import Event
+from pifoxd.browser.activity import CALLED_OFF, Event
 from pifoxd.browser.interface import Page
 from pifoxd.common.quote import address, quote
 from pifoxd.policy.masking import MASK, hide_credentials
@@ -41,7 +41,7 @@ def _host(url: str) -> str:
 
 def request_line(request: Event, mask: Hide) -> str:
     outcome = [str(request.status)] if request.status else []
-    if request.error:
+    if request.error and not (request.status and CALLED_OFF.search(request.error)):
         outcome.append(f"failed {quote(request.error, 100)}")
     elif not request.done:
         outcome.append("open")

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import replace
 
 from pifoxd.browser.activity import Event
 from pifoxd.common.quote import address, quote
@@ -47,6 +48,8 @@ async def console(call: Call, args: Console) -> Reply[Messages]:
     their file, line and stack, through source maps."""
     page, mask = await watched_page(call)
     wanted = [one for one in page.activity.console if one.kind in _LEVELS.get(args.level, (one.kind,))]
+    values = await page.logged_values([one.id for one in wanted if one.id])
+    wanted = [replace(one, text=values.get(one.id, one.text)) for one in wanted]
     messages = []
     for _, group in groupby(reversed(wanted), _sameness):
         message, *same = group

@@ -9,7 +9,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from pifoxd.browser.activity import Event
+from pifoxd.browser.activity import CALLED_OFF, Event
 from pifoxd.browser.errors import BrowserRefused
 from pifoxd.browser.interface import Page
 from pifoxd.common import files
@@ -72,7 +72,9 @@ async def network(call: Call, args: Network) -> Reply[Requests]:
     page, mask = await watched_page(call)
     rows = []
     for one in reversed(page.activity.requests.values()):
-        if one.error or one.status >= 400 or (not args.failed and (args.assets or one.kind not in _ASSETS)):
+        is_left_unread = one.status and CALLED_OFF.search(one.error)
+        has_failed = one.status >= 400 or (one.error and not is_left_unread)
+        if has_failed or (not args.failed and (args.assets or one.kind not in _ASSETS)):
             data = Request(one.id, one.method, mask(one.url), one.kind, one.status, one.error, one.done)
             rows.append((traffic.request_line(one, mask), data))
     shown = listing("Requests, the newest first", rows, args.query, args.offset)
@@ -139,7 +141,7 @@ async def _body(page: Page, request: Event) -> bytes:
         message = (
             f"The browser has not kept response {request.id}; have the page ask again, or use web_fetch."
         )
-        raise ToolError("unavailable", message) from None
+        raise ToolError("not_found", message) from None
 
 
 def _excerpt(text: str, query: str, start: int) -> tuple[str, int | None]:

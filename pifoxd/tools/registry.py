@@ -134,6 +134,8 @@ def tool[H: Callable[..., Awaitable[Any]]](
 def _as_meant(value: object, schema: dict[str, Any]) -> object:
     """Models write a number for its digits, a list as JSON text or as its one member, and null for nothing."""
     kind = schema.get("type")
+    if kind == "integer" and isinstance(value, str):
+        return value.removeprefix("#")  # as lists write a request's number
     if kind == "string" and type(value) in (int, float):
         return str(value)
     if kind == "string" and isinstance(value, dict | list) and schema.get("description") == JSON_TEXT:

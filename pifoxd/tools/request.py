@@ -53,7 +53,8 @@ async def request(call: Call, args: Asked) -> Reply[Whole]:
         raise ToolError("not_found", f"This tab has no request {args.id}; camofox_network lists them.")
     details = await page.details(asked)
     sent, got = (
-        [_masked(one, mask) for one in side] for side in (details.request_headers, details.response_headers)
+        [_masked(one, mask) for one in _rejoined(side)]
+        for side in (details.request_headers, details.response_headers)
     )
     whole = Whole(
         asked.method, mask(asked.url), asked.status, sent, got, _body(details, mask), _timing(details), []
@@ -73,6 +74,17 @@ async def request(call: Call, args: Asked) -> Reply[Whole]:
     parts = [f"> {one.name}: {one.value}" for one in sent] + [whole.body] * bool(whole.body)
     lines.append(fence(harmless("\n".join(parts + [f"< {one.name}: {one.value}" for one in got]))))
     return Reply("\n".join(lines), whole)
+
+
+def _rejoined(headers: list[Header]) -> list[Header]:
+    """Camoufox splits a value at its commas, even a date."""
+    joined: list[Header] = []
+    for header in headers:
+        if joined and joined[-1].name == header.name and header.name.lower() != "set-cookie":
+            joined[-1].value += f", {header.value}"
+        else:
+            joined.append(header)
+    return joined
 
 
 def _masked(header: Header, mask: traffic.Hide) -> Header:

@@ -45,6 +45,7 @@ async def trace(call: Call, args: Tracing) -> Reply[Traced]:
     if current and current.running:
         text = f"This session is being traced already, to {current.path}"
     else:
+        await call.browser()  # Until a session has used it, the session ends with its connection.
         current = tabs.trace = Trace(call.settings.home, tabs, pictures=args.screenshots)
         text = f"Tracing for at most {MAX_CALLS} calls or {MAX_SECONDS // 60} minutes, to {current.path}"
     return Reply(text, Traced(str(current.path), current.calls))

@@ -31,6 +31,23 @@ def test_the_console_has_places_addresses_and_earlier_pages(open_page, site):
     assert lines.count("(earlier page)") == 2
 
 
+def test_logged_objects_show_their_values_and_a_logged_error_its_place(open_page):
+    tab = open_page("""<script>console.log('state', {a: {b: [1, 2]}, get c() { window.noticed = 1 }}, new Proxy([3], {}))
+        function check() { return new Error('no stock') }
+        console.error(check())</script>""")
+    failed, state = tab.call("console").data["messages"]
+    assert state["text"] == 'state {"a": {"b": [1, 2]}, "c": (getter)} [3]'
+    assert (failed["text"], failed["stack"][0].split(":")[1]) == ("Error: no stock", "2")
+    assert not tab.js("'noticed' in window")
+
+
+def test_a_trace_may_begin_before_the_browser(new_home, site):
+    home = new_home()
+    for words in ["trace", "start"], ["open", site.page("")]:
+        home.ctl(*words)
+    assert "trace of 1 calls" in home.ctl("trace", "stop").stdout
+
+
 @firefox_too
 def test_a_request_in_full_without_its_credentials(open_page, site, backend):
     api = site.serve("{}", delay=0.2, headers={"Set-Cookie": "next=fresh; Path=/none", "X-Served-By": "shed"})

@@ -38,6 +38,18 @@ KEPT = {
         "<span style='position:absolute;left:-9999px'>Included</span></table>",
         "| Yes | No | Yes | (icon tick) |  | Included |",
     ),
+    "nameless icons": (
+        "<table><tr><th>A<th>B<th>C<tr><td><svg><path d=M1 /></svg><td><svg><path d=M2 /></svg><td><svg><path d=M1 /></svg></table>",
+        "| (icon 1) | (icon 2) | (icon 1) |",
+    ),
+    "drawn checkbox": (
+        "<ul><li><label><input type=checkbox checked style='opacity:0'></label> Feed</ul>",
+        "- [x] Feed",
+    ),
+    "note on code": (
+        "<pre><code>port = 1 <span tabindex=0><span hidden>Any free one.</span></span></code></pre>",
+        "port = 1 (1)\n```\n\n1. Any free one.",
+    ),
     "struck block": (
         "<p style='text-decoration:line-through'>A jar costs nine pounds.</p>",
         "~~A jar costs nine pounds.~~",

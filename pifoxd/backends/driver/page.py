@@ -266,6 +266,11 @@ class DriverPage(Page):
     async def raw_button(self, button: str, count: int, *, down: bool) -> None:
         await self._queued("mouse.down" if down else "mouse.up", {"button": button, "clickCount": count})
 
+    async def logged_values(self, messages: list[int]) -> dict[int, str]:
+        with trio.move_on_after(ANSWER_SECONDS), suppress(DialogOpen, DocumentGone):
+            return dict(await self._op("logged", in_document=True, numbers=messages))
+        return {}
+
     async def details(self, request: Event) -> Details:
         found = await self._op("details", id=request.id, isAnswered=bool(request.status))
         return msgspec.convert(found, Details)

@@ -2,6 +2,9 @@
 
 import { squeeze } from './text.js';
 
+/** Icons with no name at all are numbered, so that a reader can tell them apart. @type {string[]} */
+const drawings = [];
+
 /** An icon's own name. @param {any} el */
 export const iconName = (el) => squeeze(el.ariaLabel || el.getAttribute('title') || el.getAttribute('alt') || el.querySelector(':scope > title')?.textContent);
 
@@ -17,5 +20,6 @@ export function meaningOfCell(cell) {
   if (forScreenReaders && forScreenReaders.length < 40) return forScreenReaders;
   const source = icon.querySelector('use')?.href.baseVal || icon.dataset?.icon || icon.getAttribute('src')?.replace(/^data:.*|\?.*/, '');
   const code = source ? source.split(/[#/]/).pop() : icon.getAttribute('class');
-  return `(icon${code ? ` ${squeeze(code).slice(0, 60)}` : ''})`;
+  if (!(code || drawings.includes(icon.outerHTML))) drawings.push(icon.outerHTML);
+  return `(icon ${code ? squeeze(code).slice(0, 60) : drawings.indexOf(icon.outerHTML) + 1})`;
 }

@@ -4,6 +4,7 @@ import { emulate } from './emulation.js';
 import { bringToFront } from './focus.js';
 import { isBehind, send } from './link.js';
 import { engine, inner, visible, within, world } from './host.js';
+import { Logged } from './logged.js';
 import { collectReports, NOW, numbers as pageNumbers } from './reports.js';
 import { ruled, setRoutes } from './routes.js';
 import { details, keepFrames } from './traffic.js';
@@ -11,7 +12,7 @@ import { closePage } from './windows.js';
 
 /**
  * @typedef {import('playwright-core').Page} Page
- * @typedef {{ page: Page, things: Map<number, any>, frames: any[], chooser?: any, fate?: Promise<void>, adopt?: (popup: Page) => void }} Tracked
+ * @typedef {{ page: Page, things: Map<number, any>, frames: any[], logged: Logged, chooser?: any, fate?: Promise<void>, adopt?: (popup: Page) => void }} Tracked
  */
 /** @type {Map<number, Tracked>} */
 const pages = new Map();
@@ -40,7 +41,7 @@ async function apply(root, path, args) {
 export function track(page, closedAlone) {
   const id = ++serial;
   /** @type {Tracked} */
-  const tracked = { page, things: new Map(), frames: [inner(page.mainFrame())] };
+  const tracked = { page, things: new Map(), frames: [inner(page.mainFrame())], logged: new Logged() };
   const numbers = new WeakMap();
   const emit = (/** @type {string} */ event, data = {}) => send({ event, page: id, data });
   const keep = (/** @type {object} */ thing) => {
@@ -99,17 +100,19 @@ export function track(page, closedAlone) {
   // Playwright would keep each object that is logged, for as long as its document lives.
   inner(page).addConsoleMessage = (/** @type {any[]} */ ...[_worker, kind, values, place, text]) => {
     const stack = place?.url ? `${place.url.slice(0, 2000)}:${place.lineNumber + 1}:${place.columnNumber + 1}` : '';
-    if (!isBehind()) emit('console', { kind, stack, text: (text ?? values.map((/** @type {any} */ one) => one.preview()).join(' ')).slice(0, 2000) });
-    for (const value of values) value.dispose();
+    const number = tracked.logged.keep(values);
+    if (!isBehind()) emit('console', { id: number, kind, stack, text: (text ?? values.map((/** @type {any} */ one) => one.preview()).join(' ')).slice(0, 2000) });
   };
   // What is thrown without a stack, such as a syntax error, has its place only in the protocol's own event.
-  let thrownAt = '';
+  let [thrownAt, thrown] = ['', ''];
   inner(page).delegate._mainFrameSession?._client.prependListener('Runtime.exceptionThrown', (/** @type {any} */ { exceptionDetails: at }) => {
     thrownAt = at.url ? `${at.url}:${at.lineNumber + 1}:${at.columnNumber + 1}` : '';
+    const members = at.exception?.className === 'Object' && at.exception.preview?.properties;
+    thrown = members ? `{${members.map((/** @type {any} */ { name, value }) => `${name}: ${value}`).join(', ')}}` : '';
   });
   page.on('pageerror', (error) => {
     const frames = (error.stack ?? '').split('\n').filter((line) => /^\s+at /.test(line));
-    emit('console', { kind: 'exception', text: String(error).slice(0, 2000), stack: (frames.join('\n') || thrownAt).slice(0, 6000) });
+    emit('console', { kind: 'exception', text: (thrown || String(error)).slice(0, 2000), stack: (frames.join('\n') || thrownAt).slice(0, 6000) });
   });
   page.on('dialog', (dialog) =>
     emit('dialog', { id: keep(dialog), kind: dialog.type(), text: dialog.message().slice(0, 2000) }),
@@ -164,6 +167,7 @@ const onPage = {
   thing: ({ things }, { id, path, args }) => apply(things.get(id), path, args),
   details: ({ things }, { id, isAnswered }) => details(things.get(id), isAnswered),
   frame: ({ page }, { after }) => nextFrame(page, after),
+  logged: ({ logged }, { numbers }) => logged.texts(numbers),
   routes: ({ page }, { rules }) => setRoutes(page, rules),
   emulate: ({ page }, wanted) => emulate(page, wanted),
   grant: ({ page }, { permissions }) => page.context().clearPermissions().then(() => (permissions.length ? page.context().grantPermissions(permissions) : undefined)),

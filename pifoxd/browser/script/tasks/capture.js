@@ -23,6 +23,8 @@ export function run(limit) {
   /** Where in `out` each element that was read begins and ends. @type {Map<Element, number[]>} */
   const ranges = new Map();
   const folds = new Folds((el) => ranges.has(el));
+  /** Notes on lines of code, which show when their mark has the focus. @type {Element[]} */
+  const annotations = [];
   const NOT_LOADED = '(not loaded until it is clicked)';
   const put = (/** @type {string} */ text) => (size += text.length) <= limit && out.push(text);
   const safe = (/** @type {string} */ text) => text.replace(/[&<"]/g, (sign) => `&#${sign.charCodeAt(0)};`);
@@ -64,7 +66,10 @@ export function run(limit) {
     let { display } = style;
     let { opened } = outer;
     let visible = opened || style.visibility === 'visible';
+    // A checkbox is often transparent, under one that the page draws.
+    if (tag === 'input') return display !== 'none' && outer.visible && el.type === 'checkbox' && put(`<input type="checkbox"${el.checked ? ' checked' : ''}>`);
     const isOut = isLeftOut(el, style, display);
+    if (inCode && (isOut || !visible) && el.parentElement?.matches('[tabindex="0"]:not(pre,code)') && el.textContent.trim()) return put(`(${annotations.push(el)})`);
     const isPanel = (isOut || (!visible && outer.visible)) && !inCode && folds.opens(el, style);
     if (isPanel) {
       opened ||= !visible;
@@ -80,7 +85,6 @@ export function run(limit) {
     if (tag === 'math') return visible && put(el.outerHTML);
     if (tag === 'br') return put('<br>');
     if (tag === 'textarea') return visible && el.readOnly && put(`<pre>${safe(el.value)}</pre>`);
-    if (tag === 'input') return visible && el.type === 'checkbox' && put(`<input type="checkbox"${el.checked ? ' checked' : ''}>`);
     if (tag === 'iframe' || tag === 'frame') {
       if (!visible || el.offsetWidth < 50 || el.offsetHeight < 30) return;
       if (el.contentDocument?.body) return element(el.contentDocument.body, { style, display, visible }, inCode, depth + 1);
@@ -118,6 +122,7 @@ export function run(limit) {
     if (tag === 'td' && visible) nameIcons(el, start);
     if (strikes) put('</del>');
     if (tag !== 'img' && tag !== 'hr') put(`</${tag}>${gap === ' ' ? gap : ''}${gap === '<br>' && el.nextSibling?.data?.trim() ? gap : ''}`);
+    if (tag === 'pre' && annotations.length) put(`<ol>${annotations.splice(0).map((note) => `<li>${safe(squeeze(note.textContent))}`).join('')}</ol>`);
     range[1] = out.length;
   }
 
