@@ -93,6 +93,17 @@ class Tabs:
         if tab not in list(self):
             raise ToolError("no_such_tab", f"Tab {tab.id} was closed; open another with camofox_create_tab.")
 
+    def require_live(self, tab: Tab) -> None:
+        """For a tab that cannot reopen."""
+        if tab.live:
+            return
+        lost = tab.page
+        self.close(tab)
+        if lost:
+            lost.host_guard.check()
+        message = f"Tab {tab.id} was closed, or Chrome or its grant ended. Nothing was done or replayed; open another."
+        raise ToolError("no_such_tab", message)
+
     async def blank(self, tab: Tab, browser: Browser, profile: str) -> Page:
         """Gives a tab a new, empty page."""
         tab.close_page()
@@ -117,12 +128,8 @@ class Tabs:
                 )
             tab.why_closed = "the address that it was going to did not answer"
         if not browser.capabilities.reopens:
-            lost = tab.page
-            self.close(tab)
-            if lost:
-                lost.host_guard.check()
-            message = f"Tab {tab.id} was closed, or Chrome or its grant ended. Nothing was done or replayed; open another."
-            raise ToolError("no_such_tab", message)
+            tab.close_page()
+            self.require_live(tab)
         why = tab.why_closed or "its page had been closed or lost"
         if tab.page and tab.page.host_guard.reason:
             why = f"its page went where it may not ({tab.page.host_guard.reason})"

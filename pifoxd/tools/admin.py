@@ -17,6 +17,7 @@ class FindTools(Args):
 class Status(msgspec.Struct):
     daemon: dict[str, Any]
     server: dict[str, Any]
+    chrome: str
     sessions: list[dict[str, Any]]
 
 

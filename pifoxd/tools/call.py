@@ -89,6 +89,8 @@ class Call:
 
     async def page(self) -> Page:
         """The tab's page, reopened if need be."""
+        if self.session.profile == folders.CHROME:
+            self.tabs.require_live(self.tab)  # before a new connection would ask the user
         return await self.tabs.page(
             self.tab, await self.browser(), self.session.profile, self.stored_secrets.login_for
         )

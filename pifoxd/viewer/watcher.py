@@ -98,9 +98,7 @@ class Watcher(Changes):
                     )
             if not (page and page.capabilities.casts):
                 await trio.sleep(LIVELY_SECONDS)
-                await self.until(
-                    lambda: bool(page) and trio.current_time() - self._lively_at < 1, STILL_SECONDS
-                )
+                await self.until(lambda: trio.current_time() - self._lively_at < 1, STILL_SECONDS)
 
     async def _obey_all(self, waiting: trio.MemoryReceiveChannel[AnyMessage]) -> None:
         async for message in waiting:

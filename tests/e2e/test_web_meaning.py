@@ -39,7 +39,8 @@ KEPT = {
         "| Yes | No | Yes | (icon tick) |  | Included |",
     ),
     "nameless icons": (
-        "<table><tr><th>A<th>B<th>C<tr><td><svg><path d=M1 /></svg><td><svg><path d=M2 /></svg><td><svg><path d=M1 /></svg></table>",
+        "<table><tr><th>A<th>B<th>C<tr><td><svg><path d=M1 /></svg><td><svg><path d=M2 /></svg>"
+        "<td><svg><path d=M1 /></svg></table>",
         "| (icon 1) | (icon 2) | (icon 1) |",
     ),
     "drawn checkbox": (

@@ -4,11 +4,13 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from contextlib import suppress
 
 import psutil
+from PIL import ImageGrab
 
-from tests.rig import OFFLINE_CHROMIUM, wait_for
+from tests.rig import OFFLINE_CHROMIUM, free_port, wait_for
 
 # Each of the user's pages tells the site of its own state.
 REPORTS = """<script>setInterval(() => fetch('/state', {method: 'POST', body: JSON.stringify({
@@ -42,7 +44,8 @@ class UsersChrome:
 
     def start(self, *urls):
         """The first is in front."""
-        (self.data / "DevToolsActivePort").unlink(missing_ok=True)
+        # It listens on the port that this file names, and otherwise on a default one.
+        (told := self.data / "DevToolsActivePort").write_text(f"{free_port()}\n")
         flags = [
             "--no-first-run",
             "--force-dark-mode",
@@ -55,7 +58,7 @@ class UsersChrome:
         self.process = psutil.Popen(
             [OFFLINE_CHROMIUM, f"--user-data-dir={self.data}", *flags, *urls], env=self._env, **quiet
         )
-        wait_for((self.data / "DevToolsActivePort").exists)
+        wait_for(lambda: "/devtools/" in told.read_text())
 
     def stop(self):
         with suppress(psutil.Error):
@@ -69,10 +72,16 @@ class UsersChrome:
             ["xdotool", *map(str, words)], env=self._env, capture_output=True, text=True
         ).stdout
 
-    def picture(self, path):
-        from PIL import ImageGrab
+    def is_asking(self):
+        """Its prompt dims the page, which is white."""
+        return ImageGrab.grab(xdisplay=self._env["DISPLAY"]).getpixel((600, 800))[0] < 200
 
-        ImageGrab.grab(xdisplay=self._env["DISPLAY"]).save(path)
+    def answer(self, *, allow):
+        """The prompt takes no input at first, so the person tries until it is gone."""
+        wait_for(self.is_asking)
+        time.sleep(1)
+        self.xdotool("key", "Tab" if allow else "Shift")
+        wait_for(lambda: self.xdotool("key", "space") or time.sleep(1) or not self.is_asking())
 
     def close(self):
         self.stop()
