@@ -107,6 +107,7 @@ class Tabs:
     async def blank(self, tab: Tab, browser: Browser, profile: str) -> Page:
         """Gives a tab a new, empty page."""
         tab.close_page()
+        tab.is_borrowed = False
         page = await browser.open(profile, tab.comeback.saved.session_storage)
         if tab.id not in self._tabs:
             page.close()

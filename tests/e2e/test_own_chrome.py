@@ -127,7 +127,7 @@ def test_a_borrowed_tab_goes_back_and_a_restart_replays_nothing(home, chrome, si
     with fails("not_found") as caught:
         client.call("pifox_borrow_tab", match="Payroll")
     assert "Notes" not in caught.value.text
-    with fails("navigation_failed", "does not answer"):
+    with fails("unavailable", "does not answer"):
         client.call("pifox_borrow_tab", match="Hung")
     borrowed = client.call("pifox_borrow_tab", match="expenses")
     assert '"Draft" [e1] = "half"' in borrowed.text

@@ -96,7 +96,8 @@ export class Filter {
   receive(message) {
     const { id, method, params, sessionId } = message;
     const own = this.waiting.get(id);
-    if (own) return void (this.waiting.delete(id), own(message));
+    this.waiting.delete(id);
+    if (own) return own(message);
     if (method === 'Target.targetCreated' && params.targetInfo.type === 'page' && this.sessions.has(params.targetInfo.openerId)) this.adopt(params.targetInfo);
     if (method === 'Target.detachedFromTarget' && !sessionId) this.sessions.delete(params.targetId);
     if (method === 'Target.targetDestroyed') this.opened.delete(params.targetId);

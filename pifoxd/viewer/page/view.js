@@ -82,7 +82,7 @@ function noticeOf({ reason, isHeld, isOpen, alert }) {
     alert && `The page said: ${alert}`,
     !isOpen && 'Its page is closed. It opens again when the agent uses it, or when you take over.',
   ];
-  return lines.filter(Boolean).join(' — ');
+  return lines.filter(Boolean).join('\n');
 }
 
 /** @param {any} tab */
