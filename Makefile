@@ -56,7 +56,8 @@ bench: setup
 	$(WITH_NODE) "$(BIN)/python" -m tests.bench $(ARGS)
 
 setup: .venv/.dev
-	.ci/packages chromium firefox-esr python3.11-doc xvfb xdotool openbox git systemd searx
+	.ci/packages chromium firefox-esr python3.11-doc xvfb xdotool openbox git systemd searx \
+		at-spi2-core dbus-daemon zenity gtk-3-examples gtk-4-examples
 	$(WITH_NODE) node --version
 
 .venv/bin/pip:

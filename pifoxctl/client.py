@@ -138,12 +138,15 @@ def identity(
     # Or with fewer limits, and then it must refuse us.
     limits = {name: env[name] for name in LIMITS if env.get(name)}
     given = {"session": session, "profile": profile, "cwd": folder, "client": client, "limits": limits}
-    given["settings"] = {
-        name: value.encode(errors="replace").decode()
-        for name, value in env.items()
-        if name.startswith(SETTINGS)
-    }
-    return {key: value for key, value in given.items() if value}
+    variables = {_nameable(name): _nameable(value) for name, value in env.items()}
+    given["settings"] = {name: value for name, value in variables.items() if name.startswith(SETTINGS)}
+    umask = os.umask(0o077)  # It can be read only by setting it.
+    os.umask(umask)
+    return {key: value for key, value in given.items() if value} | {"environment": variables, "umask": umask}
+
+
+def _nameable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def attach(path: str, params: Json) -> tuple[Connection, Json]:

@@ -12,6 +12,7 @@ from pifoxctl.forms import BROWSING, DEBUGGING, FORMS
 COMMANDS = {
     "Tools": {
         "tools": "List the tools, or show one's arguments",
+        "toolkit": "Show which of shell, patch, image, compaction and desktop are on",
         "call": "Run any tool with JSON arguments",
     },
     "Logins": {

@@ -24,6 +24,14 @@ def session(env: Mapping[str, str]) -> str:
     return env.get("PIFOX_SESSION", "").strip() or _from_file("session", env) or "cli"
 
 
+def mentions_toolkit(env: Mapping[str, str]) -> bool:
+    return bool(env.get("PIFOX_TOOLKIT", "").strip()) or _has_key("toolkit", _read(env))
+
+
+def _config_file(env: Mapping[str, str]) -> str:
+    return os.path.join(_config_folder(env), "config.toml")
+
+
 def _config_folder(env: Mapping[str, str]) -> str:
     return _absolute(env.get("PIFOX_HOME", "").strip() or "~/.pifox", "", env)
 
@@ -43,15 +51,22 @@ def _absolute(path: str, base: str, env: Mapping[str, str]) -> str:
     return path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
 
 
-def _from_file(key: str, env: Mapping[str, str]) -> str:
-    file = os.path.join(_config_folder(env), "config.toml")
+def _read(env: Mapping[str, str]) -> bytes:
     try:
-        with open(file, "rb") as stream:
-            raw = stream.read(1 << 20).removeprefix(b"\xef\xbb\xbf")
+        with open(_config_file(env), "rb") as stream:
+            return stream.read(1 << 20).removeprefix(b"\xef\xbb\xbf")
     except OSError:
-        return ""  # If that matters, the daemon says so when it starts.
-    # The parser costs as much as the rest of a command, so look for the key first.
-    if not any(line.lstrip(b" \t\"'").startswith(key.encode()) for line in raw.splitlines()):
+        return b""  # If that matters, the daemon says so when it starts.
+
+
+def _has_key(key: str, raw: bytes) -> bool:
+    """The parser costs as much as the rest of a command, so the key is looked for first."""
+    return any(line.lstrip(b" \t\"'").startswith(key.encode()) for line in raw.splitlines())
+
+
+def _from_file(key: str, env: Mapping[str, str]) -> str:
+    file, raw = _config_file(env), _read(env)
+    if not _has_key(key, raw):
         return ""
     import tomllib
 

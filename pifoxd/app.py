@@ -6,7 +6,8 @@ import socket
 import structlog
 import trio
 
-from pifoxd.common.config import Config, LiveConfig
+from pifoxd.common.background import Background
+from pifoxd.common.config import Config, LiveConfig, Part
 from pifoxd.common.systemd import Manager
 from pifoxd.fetch.reader import Reader
 from pifoxd.lifecycle import Lifecycle
@@ -30,7 +31,9 @@ UNUSED_SECONDS = 2
 
 
 class App:
-    def __init__(self, loaded: Config, systemd: Manager, *, on_demand: bool) -> None:
+    def __init__(
+        self, loaded: Config, systemd: Manager, lent_parts: tuple[Part, ...], *, on_demand: bool
+    ) -> None:
         self._systemd, self._on_demand = systemd, on_demand
         config = self._config = LiveConfig(loaded)
         supervisor = self._supervisor = Supervisor(config)
@@ -43,21 +46,25 @@ class App:
         self._lifecycle = Lifecycle(
             config, sessions, idle, supervisor, chrome, on_demand=on_demand, activated=bool(systemd.listener)
         )
+        self._background = Background()
         services = Services(
             config,
             sessions,
             idle,
             supervisor,
-            Status(config, sessions, idle, supervisor, chrome),
+            Status(config, sessions, idle, supervisor, chrome, lent_parts),
             reader,
             chrome,
+            grants,
+            self._background,
+            lent_parts,
         )
-        self._viewer = Viewer(services, grants)
+        self._viewer = Viewer(services)
         router = Router(
             McpMethods(services),
             DiscoveryMethods(),
-            ControlMethods(services, grants, self._lifecycle),
-            LoginMethods(services, grants, self._viewer.address),
+            ControlMethods(services, self._lifecycle),
+            LoginMethods(services, self._viewer.address),
         )
         self._server = Server(router, sessions)
 
@@ -68,9 +75,9 @@ class App:
             nursery.start_soon(self._chrome.run)
             nursery.start_soon(self._lifecycle.obey_signals)
             await nursery.start(self._reader.run)
+            await nursery.start(self._background.run)
             async with trio.open_nursery() as serving:
                 serving.start_soon(self._housekeeping.run)
-                await serving.start(self._viewer.run)
                 await serving.start(self._server.run, listener)
                 if self._on_demand:
                     serving.start_soon(self._exit_when_unused)
@@ -102,5 +109,6 @@ class App:
             grace = self._config.settings.linger_ms / 1000 if supervisor.broke else 0
             unused_since = max(self._server.last_left_at, supervisor.ended_at + grace)
             needed = self._server.clients or self._grants.held or self._viewer.is_served
+            needed = needed or any(session.holdings.are_in_use for session in self._sessions)
             if not needed and supervisor.down and trio.current_time() - unused_since > UNUSED_SECONDS:
                 return self._lifecycle.exit()

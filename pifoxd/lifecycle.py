@@ -76,6 +76,9 @@ class Lifecycle:
         self._config.current = config.Config(kept, loaded.sources)
         logs.set_level(kept.home, new.log_level)
         self._sessions.enforce_locks()
+        if removed := set(old["toolkit"]) - set(new.toolkit):
+            for session in self._sessions:
+                session.holdings.end_parts(removed)
         if set(config.HOST_LISTS) & set(changed):
             self._supervisor.stop_soon("the host rules changed")  # Tabs reopen under the new ones.
             self._chrome.stop_soon("the host rules changed")
@@ -117,6 +120,7 @@ class Lifecycle:
     def _upgrade_if_idle(self) -> None:
         # An unnamed session's tabs end with its connection, even those whose pages are closed.
         used = any(one.calls or any(tab.live or not one.named for tab in one.tabs) for one in self._sessions)
+        used = used or any(one.holdings.are_in_use for one in self._sessions)
         settled = self._supervisor.down or self._supervisor.running
         # A new connection to the user's Chrome would ask them again.
         if (

@@ -31,11 +31,14 @@ def main() -> int:
         manager = systemd.Manager(on_demand=on_demand)
         if manager.listener and not refusing.until_config_is_good(manager, manager.listener):
             return 0
-        config.load()  # The starter hears of its own mistakes too.
+        starters = config.load().settings  # The starter hears of its own mistakes too.
         if not manager.listener:  # A systemd unit's variables are for all clients.
-            client_settings.forget_starter()
+            client_settings.forget_starter(on_demand=on_demand)
         loaded = config.load()
         settings = loaded.settings
+        lent_parts = (
+            starters.toolkit if os.environ.get("PIFOX_TOOLKIT") != inherited.get("PIFOX_TOOLKIT") else ()
+        )
         settings.home.mkdir(0o700, parents=True, exist_ok=True)
         if settings.home.stat().st_mode & 0o077:
             settings.home.chmod(0o700)
@@ -66,7 +69,7 @@ def main() -> int:
     gc.enable()
 
     async def serve() -> bool:
-        return await App(loaded, manager, on_demand=on_demand).run(listener)
+        return await App(loaded, manager, lent_parts, on_demand=on_demand).run(listener)
 
     logs.start(settings.home, settings.log_level, echo=not on_demand or bool(manager.listener))
     try:

@@ -2,7 +2,7 @@
 
 TIME is like 90s, 30m or 2h. Without it, the grant lasts until it is revoked or the daemon stops, or for @chrome an hour.
 The session is PIFOX_SESSION, or `cli`; `pifoxctl status` lists the others. The grant is for one profile:
-the session's own, or --profile.
+the session's own, or --profile. With --app, it is for that application on your own display, by default for an hour.
 """
 
 import os
@@ -16,17 +16,19 @@ _UNITS = {"s": 1, "m": 60, "min": 60, "": 60, "h": 3600}
 
 
 def run(argv: list[str]) -> int:
-    given = parse(argv, "authorize [TIME] [--session=NAME] [--profile=NAME]", __doc__)
+    given = parse(argv, "authorize [TIME] [--session=NAME] [--profile=NAME] [--app=NAME]", __doc__)
     params = {
         "session": given.get("session") or settings.session(os.environ),
         "profile": given.get("profile") or os.environ.get("PIFOX_USER_ID", "").strip() or None,
+        "app": given.get("app"),
         "seconds": _seconds(given["time"]) if "time" in given else None,
     }
     with Client(client="pifoxctl") as client:
         done = client.request("pifox/authorize", params)
     span = f" for {given['time']}" if "time" in given else " for an hour" * bool(done["seconds"])
     extent = span if done["needed"] else ", which is not locked"
-    terminal.say(f"Session {done['session']!r} may use profile {done['profile']!r}{extent}.")
+    what = f"your application {done['app']!r}" if "app" in done else f"profile {done['profile']!r}"
+    terminal.say(f"Session {done['session']!r} may use {what}{extent}.")
     return 0
 
 

@@ -42,7 +42,7 @@ def run(argv: list[str]) -> int:
 
 
 def _shown(value: object) -> str:
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple) and all(isinstance(part, str) for part in value):
         value = ",".join(value)
     if value is None or value == "":
         return "-"

@@ -1,4 +1,4 @@
-"""Lock a session out of the browser now: its calls end and its pages close, until `pifoxctl authorize`.
+"""Lock a session out of the browser now: its calls and commands end and its pages close, until `pifoxctl authorize`.
 
 The session is PIFOX_SESSION, or `cli`; `pifoxctl status` lists the others.
 """

@@ -3,10 +3,11 @@
 --watch shows it again every second; with --json, one line each time.
 """
 
+import os
 import sys
 import time
 
-from pifoxctl import control, terminal
+from pifoxctl import control, settings, terminal
 from pifoxctl.arguments import parse
 
 TYPE_CHECKING = False
@@ -30,6 +31,10 @@ def run(argv: list[str]) -> int:
             terminal.say_json(status)
         else:
             terminal.say(render(status))
+            if settings.mentions_toolkit(os.environ):
+                from pifoxctl.commands import toolkit
+
+                terminal.say(toolkit.render(toolkit.describe(status if status["daemon"]["pid"] else None)))
         if "watch" not in given:
             return 0
         sys.stdout.flush()
@@ -55,6 +60,9 @@ def render(status: Json) -> str:
             f"{count(busy, 'call')} running" if busy else f"idle {_span(session['idle'])}",
         ]
         lines.append("Session  " + terminal.one_line(f"{session['name']}: {', '.join(filter(None, facts))}"))
+        for one in session.get("running", ()):
+            what = f"command {one['id']}" if "id" in one else one["part"]
+            lines.append(f"{'':9}{what}, {', '.join(_process(one))}: {terminal.one_line(one['name'])[:120]}")
         for tab in session["tabs"]:
             cells = [
                 tab["tabId"],

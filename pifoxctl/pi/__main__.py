@@ -1,5 +1,6 @@
-"""`python -m pifoxctl.pi` writes tools.json again."""
+"""`python -m pifoxctl.pi` writes the lists of tools again."""
 
-from pifoxctl.pi import TOOLS, tools_json
+from pifoxctl.pi import TOOLKIT, TOOLS, toolkit_json, tools_json
 
 TOOLS.write_text(tools_json())
+TOOLKIT.write_text(toolkit_json())

@@ -1,18 +1,15 @@
 // PiFox for pi: the daemon's tools over its socket, a /pifox command and a footer item.
 // tools.json is generated from the daemon's registry by `make tools`.
 
-import { execFile } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
-import { connect } from "node:net";
 import { homedir } from "node:os";
-import { delimiter, isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { Link, pifoxctl } from "./link.js";
 
 const HERE = fileURLToPath(new URL(".", import.meta.url));
-const ROOT = join(HERE, "..", "..");
 const POLL_MS = 5_000;
 const LET_GO_MS = 600_000;
-const PATIENCE_MS = 30_000;
 const SUBCOMMANDS = ["status", "view", "start", "stop", "doctor", "cleanup", "reload", "authorize", "revoke"];
 const NAMESPACE = { name: "pifox", description: "A shared browser: tabs, pages, web fetch and search" };
 // A code-mode script gets only the structured result, so the text and the images go there too.
@@ -26,158 +23,25 @@ const EXTRA_OUTPUT = {
 /** @type {Map<string, Link>} */
 const links = (/** @type {Json} */ (globalThis)[Symbol.for("pifox.links")] ??= new Map());
 
-/**
- * @typedef {any} Json A message of the protocol, or one of pi's objects: pi's types are not installed here.
- * @typedef {{ signal?: AbortSignal, onProgress?: (params: Json) => void }} Options
- */
+/** @import { Json, Options } from "./link.js" */
 
-/** The daemon hung up before it answered. */
-class Lost extends Error {}
-
-/**
- * Run pifoxctl, which alone knows where the socket is and how to start the daemon.
- * @param {string[] | undefined} command
- * @param {string[]} args
- * @returns {Promise<string>}
- */
-function pifoxctl(command, args) {
-  const onPath = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
-  const folders = [...onPath, join(homedir(), ".local/bin"), join(ROOT, ".venv/bin")];
-  const file = command?.[0] ?? folders.map((folder) => join(folder, "pifoxctl")).find(existsSync);
-  if (!file) {
-    const quoted = `'${ROOT.replaceAll("'", "'\\''")}'`;
-    const how = `\`uv tool install ${quoted}\` (or \`pipx install\`)`;
-    return Promise.reject(new Error(`PiFox's daemon is not installed. Install it with ${how}, then try again.`));
-  }
-  return new Promise((resolve, reject) => {
-    execFile(file, [...(command ?? []).slice(1), ...args], (error, stdout, stderr) => {
-      if (error) reject(new Error(`${stdout}${stderr}`.trim() || error.message));
-      else resolve(stdout.trimEnd());
-    }).stdin?.end();
-  });
+/** Whether it is worth asking which parts of the toolkit are on. */
+function mentionsToolkit() {
+  const home = (process.env.PIFOX_HOME?.trim() || "~/.pifox").replace(/^~(?=$|\/)/, homedir);
+  const file = join(home, "config.toml");
+  return Boolean(process.env.PIFOX_TOOLKIT?.trim()) || (existsSync(file) && /^[\s"']*toolkit/m.test(readFileSync(file, "utf8")));
 }
 
-/** One session's connection. It is made on first use, and again after a loss; nothing is sent twice. */
-class Link {
-  /** @type {import("node:net").Socket | null} */
-  socket = null;
-  /** @type {Promise<void> | null} */
-  opening = null;
-  path = "";
-  waiting = new Map();
-  lastId = 0;
-  lastUse = 0;
-
-  /** @param {Json} identity @param {number} protocol @param {string[]} [command] */
-  constructor(identity, protocol, command) {
-    this.identity = identity;
-    this.protocol = protocol;
-    this.command = command;
+/** pi's key for OpenAI, or else its Codex login. The newer ChatGPT login cannot make images. @param {Json} registry */
+async function openaiCredential(registry) {
+  for (const provider of ["openai", "openai-codex"]) {
+    const model = registry.getAvailable().find((/** @type {Json} */ one) => one.provider === provider);
+    const isLogin = provider === "openai-codex";
+    if (!model || (!isLogin && registry.isUsingOAuth(model))) continue;
+    const { apiKey, baseUrl = model.baseUrl } = await registry.getApiKeyAndHeaders(model);
+    if (apiKey) return { token: apiKey, isLogin, url: isLogin ? baseUrl.replace(/(\/codex)?\/*$/, "/codex") : baseUrl };
   }
-
-  /** @param {string} method @param {Json} [params] @param {Options} [options] */
-  async request(method, params, { signal, onProgress } = {}) {
-    this.lastUse = Date.now();
-    signal?.throwIfAborted();
-    if (!this.socket) this.opening ??= this.open().finally(() => (this.opening = null));
-    if (this.opening) {
-      const aborted = new Promise((_, reject) => signal?.addEventListener("abort", () => reject(signal.reason)));
-      await Promise.race([this.opening, aborted]);
-    }
-    return this.send(method, params, { signal, onProgress });
-  }
-
-  async open() {
-    for (let tries = 3; ; tries--) {
-      this.path = JSON.parse(await pifoxctl(this.command, ["daemon", "start", "--on-demand", "--json"])).socket;
-      try {
-        return await this.attach(PATIENCE_MS);
-      } catch (error) {
-        // A daemon may leave, for want of clients or for an upgrade, just as we arrive.
-        if (!(error instanceof Lost) || tries === 1) throw error;
-      }
-    }
-  }
-
-  /** @param {number} timeout */
-  async attach(timeout) {
-    const socket = (this.socket = connect(this.path).setEncoding("utf8"));
-    let partial = "";
-    socket.on("data", (chunk) => {
-      const lines = String(chunk).split("\n"); // readline would also split on U+2028.
-      lines[0] = partial + lines[0];
-      partial = lines.pop() ?? "";
-      for (const line of lines) this.receive(JSON.parse(line));
-    });
-    for (const event of ["error", "end"]) socket.on(event, () => this.socket === socket && this.close());
-    try {
-      const daemon = await this.send("pifox/attach", this.identity, { signal: AbortSignal.timeout(timeout) });
-      if (daemon.protocol === this.protocol) return;
-      throw new Error(
-        `The running daemon (PiFox ${daemon.version}) speaks protocol ${daemon.protocol}, and this extension ` +
-          `speaks ${this.protocol}. Upgrade the older one, run \`pifoxctl daemon stop\`, and restart pi.`,
-      );
-    } catch (error) {
-      this.close();
-      throw error;
-    }
-  }
-
-  /** @param {string} method @param {Json} [params] @param {Options} [options] @returns {Promise<Json>} */
-  send(method, params = {}, { signal, onProgress } = {}) {
-    const id = ++this.lastId;
-    let cancel = () => {};
-    return new Promise((resolve, reject) => {
-      signal?.throwIfAborted();
-      if (!this.socket) throw new Error("The PiFox daemon went away, and nothing was done. Try again.");
-      cancel = () => {
-        this.write({ method: "notifications/cancelled", params: { requestId: id } });
-        reject(signal?.reason);
-      };
-      signal?.addEventListener("abort", cancel);
-      this.waiting.set(id, { resolve, reject, onProgress });
-      this.socket.ref();
-      this.write({ id, method, params: onProgress ? { ...params, _meta: { progressToken: id } } : params });
-    }).finally(() => {
-      signal?.removeEventListener("abort", cancel);
-      this.waiting.delete(id);
-      if (!this.waiting.size) this.socket?.unref(); // An idle socket must not keep `pi -p` alive.
-    });
-  }
-
-  /** @param {Json} message */
-  write(message) {
-    /** @type {(key: string, value: unknown) => unknown} */
-    const wellFormed = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
-    this.socket?.write(`${JSON.stringify({ jsonrpc: "2.0", ...message }, wellFormed)}\n`);
-  }
-
-  /** @param {Json} message */
-  receive({ id, method, params, result, error }) {
-    if (method === "notifications/progress") this.waiting.get(params.progressToken)?.onProgress?.(params);
-    // A request too large or too deep to read is refused with a null id, as soon as it is sent.
-    else if (error) this.waiting.get(id ?? this.lastId)?.reject(new Error(error.message));
-    else this.waiting.get(id)?.resolve(result);
-  }
-
-  close() {
-    this.socket?.destroy();
-    this.socket = null;
-    const text = "outcome_unknown: The PiFox daemon went away before it answered. Look before you repeat an action.";
-    for (const { reject } of this.waiting.values()) reject(new Lost(text));
-  }
-
-  /** The session is over. This starts no daemon, and does not wait long for one. */
-  async release() {
-    try {
-      await this.opening;
-      if (this.path && !this.socket) await this.attach(1000);
-      await this.send("pifox/release", {}, { signal: AbortSignal.timeout(1000) });
-    } catch {
-      // With no daemon there are no pages, and a slow one still gets the request.
-    }
-    this.close();
-  }
+  return null;
 }
 
 /** @param {string} duration */
@@ -199,6 +63,8 @@ export default function pifox(pi, command) {
   let link;
   /** @type {NodeJS.Timeout | undefined} */
   let timer;
+  /** @type {import("./toolkit.js").Toolkit | undefined} */
+  let toolkit;
 
   /**
    * Not in the factory: there, a name that another extension also registers makes pi exit.
@@ -211,7 +77,7 @@ export default function pifox(pi, command) {
       const name = known.some((other) => other.name === tool.name) ? `pifox_${tool.name}` : tool.name;
       names.set(tool.name, name);
       const output = tool.outputSchema;
-      pi.registerTool({
+      const definition = {
         name,
         label: name,
         description: tool.description,
@@ -222,12 +88,13 @@ export default function pifox(pi, command) {
         exposure: tool.group === "default" ? "direct" : "deferred",
         /** @type {(...given: Json[]) => Promise<Json>} */
         execute: (_id, args, signal, onUpdate, ctx) => execute(tool.name, args, signal, onUpdate, ctx),
-      });
+      };
+      pi.registerTool(toolkit?.tools.includes(tool) ? toolkit.adapt(tool, definition) : definition);
     }
     if (!known.some((tool) => tool.exposure)) {
       // Before 0.99, pi ignores `exposure` and switches on whatever is registered.
       const active = new Set(pi.getActiveTools());
-      for (const tool of list) if (tool.group !== "default") active.delete(names.get(tool.name));
+      for (const tool of list) if (tool.group !== "default" && !toolkit?.tools.includes(tool)) active.delete(names.get(tool.name));
       pi.setActiveTools([...active]);
     }
   }
@@ -236,7 +103,8 @@ export default function pifox(pi, command) {
   async function execute(name, args, signal, onUpdate, ctx) {
     if (!link) throw new Error("The pi session has ended.");
     const seesImages = ctx.model?.input?.includes("image") ?? true;
-    if (name === "camofox_snapshot" && !seesImages) args = { ...args, screenshot: false };
+    link.lend = () => openaiCredential(ctx.modelRegistry);
+    if (["camofox_snapshot", "computer_use_get_app_state"].includes(name) && !seesImages) args = { ...args, screenshot: false };
     if (name === "pifox_handoff") ctx.ui.notify(`The agent needs you: ${String(args.reason).replace(/\p{Cc}/gu, " ")} Run /pifox view.`, "warning");
     /** @type {Options["onProgress"]} */
     const onProgress = ({ message }) => onUpdate?.({ content: [{ type: "text", text: message }], details: {} });
@@ -285,12 +153,14 @@ export default function pifox(pi, command) {
       return pifoxctl(command, ["status"]);
     }
     if (name === "doctor") ctx.ui.setStatus("pifox", "PiFox: checking");
+    if (name === "status") return [await pifoxctl(command, [name]), ...((await toolkit?.problems(ctx, openaiCredential)) ?? [])].join("\n");
     if (name !== "authorize" && name !== "revoke") return pifoxctl(command, [name]);
-    const timed = name === "authorize" && rest.length > 0;
-    const done = await link.request(`pifox/${name}`, timed ? { seconds: seconds(rest.join(" ")) } : {});
-    if (name === "revoke") return "This session is locked out of the browser until /pifox authorize.";
-    const extent = done.needed ? (timed ? ` for ${rest.join(" ")}` : done.seconds ? " for an hour" : "") : ", which is not locked";
-    return `This session may use profile "${done.profile}"${extent}.`;
+    if (name === "revoke") return link.request("pifox/revoke").then(() => "This session is locked out of the browser until /pifox authorize.");
+    const [time, app] = rest.join(" ").split("@").map((words) => words.trim());
+    const done = await link.request("pifox/authorize", { seconds: time ? seconds(time) : undefined, app });
+    const span = time || (done.seconds && "an hour");
+    const extent = done.needed ? (span ? ` for ${span}` : "") : ", which is not locked";
+    return `This session may use ${app ? `your application "${app}"` : `profile "${done.profile}"`}${extent}.`;
   }
 
   /** @param {string} input @param {Json} ctx */
@@ -313,7 +183,7 @@ export default function pifox(pi, command) {
     return next() ?? (tools.some((tool) => [tool.name, `pifox_${tool.name}`].includes(name)) ? {} : undefined);
   });
 
-  on("session_start", (_event, ctx) => {
+  on("session_start", async (_event, ctx) => {
     const loaded = pi.getCommands().some((/** @type {Json} */ one) => one.name === "pifox");
     if (loaded && !names.size) return; // PiFox is installed twice, and the other copy came first.
     const session = `pi-${ctx.sessionManager.getSessionId()}`;
@@ -321,11 +191,15 @@ export default function pifox(pi, command) {
     // A daemon that was started without these refuses us.
     const limits = Object.fromEntries(limitNames.map((/** @type {string} */ name) => [name, process.env[name]]));
     const settings = Object.fromEntries(Object.entries(process.env).filter(([name]) => starts.some((start) => name.startsWith(start))));
-    const identity = { session, cwd: ctx.cwd, client: "pi", profile, limits, settings };
+    const identity = { session, cwd: ctx.cwd, client: "pi", profile, limits, settings, environment: process.env, umask: process.umask(), lendsOpenai: true };
     link = links.get(session) ?? new Link(identity, protocol, command);
     links.set(session, link);
     if (link.socket) watch(ctx);
-    if (names.size) return;
+    if (names.size) return toolkit?.follow(ctx.model);
+    if (mentionsToolkit()) {
+      const { Toolkit } = await import("./toolkit.js");
+      toolkit = await Toolkit.open(pi, command, names).catch((error) => void ctx.ui.notify(error.message, "error"));
+    }
     register(tools.filter((tool) => !tool.name.startsWith("web_")));
     for (const name of ["pifox", "camofox"]) {
       pi.registerCommand(name, {
@@ -338,11 +212,19 @@ export default function pifox(pi, command) {
   });
 
   // This follows every extension's session_start, so by now we know who owns the common names.
-  on("resources_discover", () => {
-    if (link) register(tools.filter((tool) => !names.has(tool.name)));
+  on("resources_discover", (_event, ctx) => {
+    if (!link) return;
+    register([...tools, ...(toolkit?.tools ?? [])].filter((tool) => !names.has(tool.name)));
+    toolkit?.follow(ctx.model);
   });
 
+  on("model_select", ({ model }) => toolkit?.follow(model));
+  on("session_before_compact", (event, ctx) => toolkit?.compaction?.compact(event, ctx));
+  on("before_provider_request", (event, ctx) => toolkit?.compaction?.replay(event.payload, ctx));
+  on("message_end", ({ message }) => toolkit?.compaction?.hear(message));
+
   on("session_shutdown", async ({ reason }, ctx) => {
+    toolkit?.follow(undefined);
     const ended = link;
     link = undefined;
     clearTimeout(timer);

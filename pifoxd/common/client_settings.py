@@ -14,15 +14,20 @@ from pifoxd.common.protocol import LIMITS
 OWN = (
     "user_id", "session", "secrets", "upload_folders", "search_provider", "kagi_token", "searxng_url",
     "openai_key", "openai_model", "openai_url", "kagi_url", "duckduckgo_url", "kagi_api_key", "chatgpt_url", "pi",
+    "toolkit", "execution_rules",
 )  # fmt: skip
 ROOM = 50_000  # pi's own limit
 _FINDS_THE_DAEMON = ("home", "socket")
+_PLAIN_VARIABLES = ("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "TMPDIR")
 _FOR_CAMOFOX = ("CAMOFOX_LOCALE", "CAMOFOX_TIMEZONE")
 
 
 class ClientSettings:
     def __init__(self, variables: Mapping[str, str], cwd: Path | None) -> None:
         self.cwd = cwd
+        # For what is started in its name. The daemon's other variables are those of whoever started it.
+        self.environment = {name: os.environ[name] for name in _PLAIN_VARIABLES if name in os.environ}
+        self.umask = 0o022
         self.room = ROOM  # bytes of text in a result
         self.has_fixed_tools = False  # It reaches further tools by way of `pifox_call`.
         try:
@@ -60,7 +65,8 @@ class ClientSettings:
             )
 
 
-def forget_starter() -> None:
+def forget_starter(*, on_demand: bool) -> None:
     """Takes from the daemon's environment what belongs to the client that started it."""
     for key in OWN:
-        os.environ.pop(config.variable(key), None)
+        if on_demand or key != "toolkit":  # A person who starts the daemon by hand means it for all.
+            os.environ.pop(config.variable(key), None)

@@ -11,7 +11,7 @@ import sys
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta
@@ -25,6 +25,10 @@ ProxyUrl = Annotated[
     str, Meta(pattern=r"^((https?|socks5h?)://)?([^\s/]*@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?/?$")
 ]
 Key = Annotated[str, Meta(pattern=r"^[ -~]+$")]
+OPENAI_URL = "https://api.openai.com/v1"
+CHATGPT_URL = "https://chatgpt.com/backend-api/codex"
+Part = Literal["shell", "patch", "image", "compaction", "desktop"]
+PARTS: tuple[Part, ...] = get_args(Part)
 
 
 class Secret(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -35,6 +39,14 @@ class Secret(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         hosts.site(self.site)
+
+
+class ExecutionRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """For the models that match: True replaces pi's own tools, False keeps only those, and None offers both."""
+
+    model: Name
+    shell: bool | None = None
+    patch: bool | None = None
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -76,11 +88,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     searxng_url: str | None = None
     openai_key: Key | None = None
     openai_model: Name = "gpt-6.1-terra"
-    openai_url: HttpUrl = "https://api.openai.com/v1"
-    chatgpt_url: HttpUrl = "https://chatgpt.com/backend-api/codex"
+    openai_url: HttpUrl = OPENAI_URL
+    chatgpt_url: HttpUrl = CHATGPT_URL
     pi: Path = Path("pi")
     kagi_url: HttpUrl = "https://kagi.com"
     duckduckgo_url: HttpUrl = "https://html.duckduckgo.com/html/"
+    toolkit: tuple[Part, ...] = ()
+    execution_rules: tuple[ExecutionRule, ...] = ()
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
 
@@ -196,7 +210,7 @@ def _read(file: Path) -> dict[str, Any]:
 def _convert(key: str, raw: object, where: str, base: Path) -> Any:
     kind = _TYPES[key]
     if isinstance(raw, str):
-        if getattr(kind, "__origin__", None) is tuple:
+        if getattr(kind, "__origin__", None) is tuple and key != "execution_rules":
             raw = [part.strip() for part in raw.split(",") if part.strip()]
         elif kind is bool:
             raw = _SWITCH.get(raw.lower(), raw)
@@ -212,8 +226,11 @@ def _convert(key: str, raw: object, where: str, base: Path) -> Any:
         return (base / Path(text).expanduser()).absolute()
 
     try:
+        if key in ("secrets", "execution_rules") and isinstance(raw, str):
+            raw = msgspec.json.decode(raw)
+        if key == "toolkit" and isinstance(raw, list):
+            raw = [part.strip().lower() if isinstance(part, str) else part for part in raw]
         if key == "secrets":
-            raw = msgspec.json.decode(raw) if isinstance(raw, str) else raw
             whole = where
             for name, secret in msgspec.convert(raw, dict[str, Any]).items():
                 where = f"{whole}.{name}"  # which msgspec would leave out
@@ -224,6 +241,7 @@ def _convert(key: str, raw: object, where: str, base: Path) -> Any:
         return value
     except (msgspec.DecodeError, ValueError) as error:
         choices = kind.__args__ if getattr(kind, "__origin__", None) is Literal else ()
+        choices = PARTS if key == "toolkit" else choices
         hint = f" Use one of: {', '.join(choices)}." if choices else ""
         plain = (text for shape, text in _PATTERNS.items() if kind in (shape, shape | None))
         raise ConfigError(f"{where}: {next(plain, error)}.{hint}") from None

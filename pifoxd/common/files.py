@@ -16,13 +16,14 @@ NEW_SECONDS = 86400
 NEW_BYTES = 20 << 30
 
 
-def write(path: Path, data: bytes) -> None:
-    """Replaces a file in one step, with mode 0600. A failure leaves the old one as it was."""
+def write(path: Path, data: bytes, mode: int = 0o600) -> None:
+    """Replaces a file in one step. A failure leaves the old one as it was."""
     path.parent.mkdir(0o700, parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
     try:
         with open(descriptor, "wb") as file:
             file.write(data)
+            os.fchmod(descriptor, mode)
         os.replace(draft, path)
     except OSError:
         os.unlink(draft)

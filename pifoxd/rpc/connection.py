@@ -28,6 +28,10 @@ class Connection:
         self._running: dict[trio.CancelScope, Id] = {}
         self._nursery: trio.Nursery | None = None
 
+    @property
+    def is_open(self) -> bool:
+        return not self._scope.cancel_called
+
     async def serve(self, handle: Callable[[Request], Awaitable[object]]) -> None:
         lines = framing.Lines(messages.MAX_MESSAGE)
         with self._scope:

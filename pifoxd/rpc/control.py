@@ -12,6 +12,7 @@ from pifoxd.common import files
 from pifoxd.common.client_settings import ClientSettings
 from pifoxd.common.config import Name
 from pifoxd.common.errors import ToolError
+from pifoxd.common.openai_access import Credential
 from pifoxd.common.protocol import LIMITS, PROTOCOL, VERSION
 from pifoxd.policy import limits
 from pifoxd.profiles import folders
@@ -19,7 +20,6 @@ from pifoxd.rpc.mcp import note_host
 from pifoxd.rpc.peer import Peer
 from pifoxd.rpc.progress import WithMeta, reporter
 from pifoxd.rpc.router import NoParams, method
-from pifoxd.sessions.grants import Grants
 from pifoxd.tools.call import Services
 from pifoxd.tools.registry import GROUPS
 
@@ -42,10 +42,18 @@ class Attach(msgspec.Struct):
     limits: dict[str, str] = {}
     settings: dict[str, str] = {}
     host: Host | None = None
+    environment: dict[str, str] | None = None
+    umask: Annotated[int, Meta(ge=0, le=0o777)] | None = None
+    lends_openai: bool = msgspec.field(default=False, name="lendsOpenai")
 
     def __post_init__(self) -> None:
         if not self.limits.keys() <= set(LIMITS):
             raise ValueError(f"`limits` may hold only {', '.join(LIMITS)}")
+
+
+class Lending(msgspec.Struct):
+    number: int
+    credential: Credential | None = None
 
 
 def _groups(names: list[str]) -> frozenset[str]:
@@ -64,16 +72,22 @@ class Lifecycle(Protocol):
 
 
 class ControlMethods:
-    def __init__(self, services: Services, grants: Grants, lifecycle: Lifecycle) -> None:
+    def __init__(self, services: Services, lifecycle: Lifecycle) -> None:
+        self._services = services
         self._config, self._sessions, self._status = services.config, services.sessions, services.status
         self._supervisor, self._idle = services.supervisor, services.idle
-        self._grants, self._lifecycle = grants, lifecycle
+        self._grants, self._lifecycle = services.grants, lifecycle
 
     @method("pifox/attach")
     async def attach(self, peer: Peer, params: Attach) -> object:
         await self._lifecycle.make_way_for(params.version)
         limits.require_enforced(self._config.settings, params.limits)
         peer.settings = ClientSettings(params.settings, Path(params.cwd) if params.cwd else peer.settings.cwd)
+        if params.environment is not None:
+            peer.settings.environment = params.environment
+        if params.umask is not None:
+            peer.settings.umask = params.umask
+        peer.lends_openai = params.lends_openai
         if params.host:
             peer.groups, peer.is_structured = _groups(params.host.tools), params.host.structured
         session = peer.join(params.session, params.profile)
@@ -91,7 +105,12 @@ class ControlMethods:
 
     @method("pifox/release")
     async def release(self, peer: Peer, params: NoParams) -> object:
-        self._sessions.release(peer.session)
+        self._sessions.end(peer.session)
+        return {}
+
+    @method("pifox/openai")
+    async def lend(self, peer: Peer, params: Lending) -> object:
+        peer.take_loan(params.number, params.credential)
         return {}
 
     @method("pifox/status")
@@ -115,7 +134,7 @@ class ControlMethods:
 
     @method("pifox/tools")
     async def all_tools(self, peer: Peer, params: NoParams) -> object:
-        return tools.catalog()
+        return tools.catalog(self._services.parts_of(peer.settings))
 
     @method("pifox/config")
     async def config(self, peer: Peer, params: NoParams) -> object:
@@ -129,7 +148,7 @@ class ControlMethods:
     async def cleanup(self, peer: Peer, params: NoParams) -> object:
         abandoned = [session for session in self._sessions if not session.connections]
         for session in abandoned:
-            self._sessions.release(session)
+            self._sessions.end(session)
         return {
             "sessions": len(abandoned),
             "files": await trio.to_thread.run_sync(files.prune, self._config.settings.home, 0),

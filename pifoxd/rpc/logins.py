@@ -17,14 +17,13 @@ from pifoxd.rpc.peer import Peer
 from pifoxd.rpc.progress import WithMeta, reporter
 from pifoxd.rpc.router import NoParams, method
 from pifoxd.sessions import store
-from pifoxd.sessions.grants import Grants
 from pifoxd.supervisor.states import State
 from pifoxd.tools import results
 from pifoxd.tools.call import Services
 
 log = structlog.get_logger()
 SECONDS = 600
-CHROME_SECONDS = 3600  # A grant of the user's own Chrome always has an end.
+OWN_SECONDS = 3600  # A grant of the user's own Chrome or application always has an end.
 
 
 class Revoke(msgspec.Struct, forbid_unknown_fields=True):
@@ -33,6 +32,7 @@ class Revoke(msgspec.Struct, forbid_unknown_fields=True):
 
 class Authorize(Revoke):
     profile: Name | None = None
+    app: Name | None = None
     seconds: Annotated[float, Meta(gt=0, le=366 * 86400)] | None = None
 
 
@@ -52,19 +52,22 @@ class Import(WithMeta):
 
 
 class LoginMethods:
-    def __init__(
-        self, services: Services, grants: Grants, view_address: Callable[[], Awaitable[str]]
-    ) -> None:
+    def __init__(self, services: Services, view_address: Callable[[], Awaitable[str]]) -> None:
         self._view_address = view_address
-        self._config, self._sessions, self._grants = services.config, services.sessions, grants
+        self._config, self._sessions, self._grants = services.config, services.sessions, services.grants
         self._supervisor, self._idle = services.supervisor, services.idle
 
     @method("pifox/authorize")
     async def authorize(self, peer: Peer, params: Authorize) -> object:
         settings, name = self._config.settings, params.session or peer.session.name
+        if params.app:
+            seconds: float | None = params.seconds or OWN_SECONDS
+            self._grants.authorize_app(name, params.app, params.seconds or OWN_SECONDS)
+            log.info("authorized", session=name, app=params.app, seconds=seconds)
+            return {"session": name, "app": params.app, "needed": True, "seconds": seconds}
         known = self._sessions.get(name) or store.read(settings.home, name)
         profile = params.profile or (known.profile if known else settings.user_id)
-        seconds = params.seconds or (CHROME_SECONDS if profile == folders.CHROME else None)
+        seconds = params.seconds or (OWN_SECONDS if profile == folders.CHROME else None)
         async with _as_tool_errors():
             needed = self._grants.authorize(settings, name, profile, seconds)
         log.info("authorized", session=name, profile=profile, seconds=seconds)

@@ -16,7 +16,7 @@ from pifoxd.rpc.progress import SteadyProgress, WithMeta, reporter
 from pifoxd.rpc.router import NoParams, method
 from pifoxd.tools import relay, running
 from pifoxd.tools.call import Services
-from pifoxd.tools.registry import DEFAULT, TOOLS
+from pifoxd.tools.registry import DEFAULT, PART_OF, TOOLS, Tool
 
 REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 SERVER = {"name": "pifox", "version": VERSION}
@@ -74,7 +74,10 @@ class McpMethods:
     @method("tools/list")
     async def list_tools(self, peer: Peer, params: NoParams) -> object:
         left_out = {"group"} if peer.is_structured else {"group", "outputSchema"}
-        listed = [one for one in tools.catalog()["tools"] if one["group"] in (DEFAULT, *peer.groups)]
+        parts = self._services.parts_of(peer.settings)
+        listed = [
+            one for one in tools.catalog(parts)["tools"] if one["group"] in (DEFAULT, *parts, *peer.groups)
+        ]
         return {
             "tools": [
                 {k: v for k, v in one.items() if k not in left_out} for one in [*listed, relay.DESCRIPTION]
@@ -83,25 +86,21 @@ class McpMethods:
 
     @method("tools/call")
     async def call_tool(self, peer: Peer, params: CallTool) -> object:
-        tool, arguments = TOOLS.get(params.name), params.arguments or {}
-        if params.name == relay.NAME:
+        name, arguments = params.name, params.arguments or {}
+        if name == relay.NAME:
             try:
-                tool, arguments = relay.unwrap(arguments)
+                name, arguments = relay.unwrap(arguments)
             except ToolError as error:
                 return {
                     "content": [{"type": "text", "text": f"{error.code}: {error.message}"}],
                     "isError": True,
                 }
-        if not tool:
-            name = params.name[:100]
-            raise RpcError(INVALID_PARAMS, f"Unknown tool {name!r}.{suggest(name, TOOLS)}")
+        tool = TOOLS.get(name) or self._toolkits(peer, name)
         async with trio.open_nursery() as nursery:
             progress = SteadyProgress(reporter(peer, params))
             if "progressToken" in params.meta:
                 nursery.start_soon(progress.fill_silences)
-            result = await running.run(
-                self._services, peer.session, tool, arguments, peer.settings, progress.report
-            )
+            result = await running.run(self._services, peer.session, tool, arguments, peer, progress.report)
             nursery.cancel_scope.cancel()
         if not peer.is_structured:
             # Hosts would show the model this in place of `content`, and drop the images.
@@ -111,3 +110,17 @@ class McpMethods:
         elif peer.is_host:
             result["structuredContent"].setdefault("text", result["content"][0]["text"])
         return result
+
+    def _toolkits(self, peer: Peer, name: str) -> Tool:
+        """The toolkit's tool of that name, if this client has its part on."""
+        part = PART_OF.get(name)
+        if not part:
+            raise RpcError(INVALID_PARAMS, f"Unknown tool {name[:100]!r}.{suggest(name[:100], TOOLS)}")
+        if part in self._services.parts_of(peer.settings):
+            return tools.of_part(part)[name]
+        message = (
+            f"{name} is off. A person can list {part} in `toolkit` in config.toml, and run `pifoxctl reload`."
+        )
+        if part in peer.settings.applied_to(self._services.config.settings).toolkit:
+            message += " PIFOX_TOOLKIT is not enough, as the running daemon was started without it."
+        raise RpcError(INVALID_PARAMS, message, {"code": "blocked"})

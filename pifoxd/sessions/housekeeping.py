@@ -67,7 +67,8 @@ class Housekeeping:
             if session.calls:
                 continue
             is_idle = now - session.active_at > settings.idle_shutdown_ms / 1000 and not settings.keep_alive
-            if session.named and is_idle and (session.present or not session.connections):
+            is_left = not (session.connections or session.holdings.are_in_use)
+            if session.named and is_idle and (session.present or is_left):
                 self._sessions.release(session)
             elif session.present:
                 session.save()  # A page may have moved on by itself.

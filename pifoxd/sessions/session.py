@@ -10,6 +10,7 @@ import trio
 from pifoxd.policy.passwords import Passwords
 from pifoxd.profiles import folders
 from pifoxd.sessions import store
+from pifoxd.sessions.holdings import Holdings
 from pifoxd.snapshot.refs import Numbering
 from pifoxd.tabs import comeback
 from pifoxd.tabs.tab import Shared
@@ -35,8 +36,9 @@ class Session:
         self.name, self.named, self.profile = saved.session, named, saved.profile
         self.client = ""
         self.passwords = Passwords(saved.passwords)
-        self._numbering = Numbering(max([saved.next_ref, *(tab.first_ref for tab in saved.tabs)]))
-        self.tabs = Tabs(Shared(home, self._numbering, self.passwords), saved.tabs)
+        self.numbering = Numbering(max([saved.next_ref, *(tab.first_ref for tab in saved.tabs)]))
+        self.tabs = Tabs(Shared(home, self.numbering, self.passwords), saved.tabs)
+        self.holdings = Holdings()
         self.connections = 0
         self.screenshots: set[Path] = set()  # that it has saved
         self.recent: deque[Done] = deque(maxlen=RECENT)
@@ -46,6 +48,10 @@ class Session:
         self.present = False  # It has used the browser, and not left since.
         self._home = home
         self._saved: store.Saved | None = None if saved.tabs else saved
+
+    @property
+    def is_listed(self) -> bool:
+        return bool(self.present or self.calls or list(self.tabs) or self.holdings.are_in_use)
 
     @property
     def holds_pages(self) -> bool:
@@ -78,7 +84,7 @@ class Session:
         elif folders.is_throwaway(self.profile):
             tabs = list(map(comeback.signed_out, tabs))
         saved = store.Saved(
-            store.VERSION, self.name, self.profile, tabs, self._numbering.next, self.passwords.traces
+            store.VERSION, self.name, self.profile, tabs, self.numbering.next, self.passwords.traces
         )
         if saved == self._saved:
             return None

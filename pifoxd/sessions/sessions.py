@@ -57,9 +57,17 @@ class Sessions:
         return self._grants.refusal(self._config.settings, session.name, session.profile)
 
     def disconnected(self, session: Session) -> None:
-        is_kept = session.named and session.present
-        if not session.connections and not is_kept:
+        if session.connections:
+            return
+        if not session.named:
+            self.end(session)
+        elif not session.present:
             self.release(session)
+
+    def end(self, session: Session) -> None:
+        """Releases a session, and ends its commands and its desktop too."""
+        session.holdings.end()
+        self.release(session)
 
     def release(self, session: Session) -> None:
         """Closes a session's pages. A named one keeps its tabs, on disk."""
@@ -72,7 +80,8 @@ class Sessions:
         session.save()
         self._drop_throwaway(session)
         self._idle.leave(session)
-        if not session.connections:
+        if not session.connections and not session.holdings.are_in_use:
+            session.holdings.end()
             self._sessions.pop(session.name, None)
             if not session.named:
                 self._grants.forget(session.name)
@@ -80,6 +89,8 @@ class Sessions:
     def enforce_locks(self) -> None:
         """Ends the calls and closes the pages of sessions that have lost their right to them."""
         for session in self:
+            if self._grants.is_revoked(session.name):
+                session.holdings.end()
             if (session.present or session.calls) and self.refusal(session):
                 session.cancel_calls()
                 for tab in session.tabs:

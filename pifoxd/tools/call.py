@@ -5,16 +5,20 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from pifoxd.browser.interface import Browser, Page
 from pifoxd.common import files
+from pifoxd.common.background import Background
 from pifoxd.common.client_settings import ClientSettings
-from pifoxd.common.config import LiveConfig
+from pifoxd.common.config import PARTS, LiveConfig, Part
 from pifoxd.common.errors import ToolError
+from pifoxd.common.openai_access import Credential
 from pifoxd.fetch.reader import Reader
 from pifoxd.policy import stored_secrets
 from pifoxd.policy.masking import Masker
 from pifoxd.profiles import folders
+from pifoxd.sessions.grants import Grants
 from pifoxd.sessions.idle import IdleClock
 from pifoxd.sessions.session import Session
 from pifoxd.sessions.sessions import Sessions
@@ -38,9 +42,28 @@ class Services:
     status: Status
     reader: Reader
     chrome: Supervisor  # of the connection to the user's own
+    grants: Grants
+    background: Background
+    lent_parts: tuple[Part, ...]  # of the toolkit: its starter's, for the clients that list them too
+
+    def parts_of(self, client: ClientSettings) -> tuple[Part, ...]:
+        """A client's own variable cannot add to what the daemon was given, or a sandboxed agent could get a shell."""
+        settings = self.config.settings
+        allowed, wanted = settings.toolkit + self.lent_parts, client.applied_to(settings).toolkit
+        return tuple(part for part in PARTS if part in allowed and part in wanted)
 
     def supervisor_of(self, profile: str) -> Supervisor:
         return self.chrome if profile == folders.CHROME else self.supervisor
+
+
+class Caller(Protocol):
+    """The connection that a call came by."""
+
+    settings: ClientSettings
+
+    @property
+    def is_connected(self) -> bool: ...
+    async def borrow_openai(self) -> Credential | None: ...
 
 
 class Call:
@@ -48,13 +71,14 @@ class Call:
         self,
         services: Services,
         session: Session,
-        client: ClientSettings,
+        caller: Caller,
         on_setup: Callable[[Progress], None],
         report: Callable[[Progress], None],
     ) -> None:
         self.services = services
         self.session, self.tabs = session, session.tabs
-        self.client = client
+        self.caller = caller
+        client = self.client = caller.settings
         self.settings = client.applied_to(services.config.settings)
         self.stored_secrets = stored_secrets.of(self.settings)
         self.cwd = client.cwd

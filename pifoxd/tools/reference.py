@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from pifoxd.tools.registry import DEFAULT, GROUPS, TOOLS, Tool
+from pifoxd.tools import of_part
+from pifoxd.tools.registry import DEFAULT, GROUPS, PART_OF, TOOLS, Tool
 from pifoxd.tools.schema import flat
 
 _START = """# Tools
@@ -52,8 +53,10 @@ def _entry(tool: Tool) -> Iterator[str]:
 
 def markdown() -> str:
     rows, blocks = [_START], []
-    for group, purpose in {DEFAULT: "everyday browsing and reading", **GROUPS}.items():
-        tools = sorted((tool for tool in TOOLS.values() if tool.group == group), key=lambda tool: tool.name)
+    parts = dict.fromkeys(PART_OF.values(), "a part of the [toolkit](toolkit.md), which is off by default")
+    for group, purpose in {DEFAULT: "everyday browsing and reading", **GROUPS, **parts}.items():
+        known = (TOOLS | of_part(group)).values()
+        tools = sorted((tool for tool in known if tool.group == group), key=lambda tool: tool.name)
         links = ", ".join(f"[`{tool.name}`](#{tool.name})" for tool in tools)
         rows.append(f"| {group} | {purpose} | {links} |")
         blocks += [f"## {group.title()}", *(block for tool in tools for block in _entry(tool))]

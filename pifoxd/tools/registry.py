@@ -5,7 +5,7 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, ClassVar, Literal, get_args
 
 import msgspec
 
@@ -23,8 +23,27 @@ Effect = Literal["local", "read", "move", "act"]
 PageText = Literal["quoted", "prose", "none"]
 
 
+# The toolkit's tools, by their parts. They are known by name before they are declared.
+PART_OF = {
+    "exec_command": "shell",
+    "write_stdin": "shell",
+    "apply_patch": "patch",
+    "openai_generate_image": "image",
+    "computer_use_list_apps": "desktop",
+    "computer_use_get_app_state": "desktop",
+    "computer_use_click": "desktop",
+    "computer_use_type_text": "desktop",
+    "computer_use_press_key": "desktop",
+    "computer_use_scroll": "desktop",
+}
+
+
 class Args(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=True):
-    pass
+    ignored: ClassVar[tuple[str, ...]] = ()  # arguments that models know from elsewhere
+
+
+class ToolkitArgs(Args, rename=str.lower):
+    """Their names are as Codex has them, with underscores."""
 
 
 class TabArgs(Args):
@@ -57,7 +76,7 @@ class Tool:
 
     @property
     def listed(self) -> bool:
-        return self.group == DEFAULT
+        return self.group == DEFAULT or self.name in PART_OF
 
     @property
     def description(self) -> str:
@@ -90,7 +109,9 @@ class Tool:
         given = {
             key: value if key == "url" else _as_meant(value, self._schemas.get(key, {}))
             for key, value in arguments.items()
-            if value is not None and (value != "" or (key in fields and fields[key].required))
+            if value is not None
+            and key not in self.args.ignored
+            and (value != "" or (key in fields and fields[key].required))
         }
         if unknown := next((key for key in given if key not in fields), None):
             known = suggest(unknown, fields) or f" It takes: {', '.join(fields) or 'none'}."
@@ -112,6 +133,7 @@ class Tool:
 
 
 TOOLS: dict[str, Tool] = {}
+TOOLKIT: dict[str, Tool] = {}  # those of the parts that have been imported
 GROUPS: dict[str, str] = {}  # what each group beyond the default is for, in a few words
 _fields = functools.cache(msgspec.structs.fields)
 
@@ -123,8 +145,16 @@ def tool[H: Callable[..., Awaitable[Any]]](
 
     def declare(handler: H) -> H:
         hints = handler.__annotations__
-        TOOLS[name] = Tool(
-            name, group, effect, deadline, page_text, handler, hints["args"], get_args(hints["return"])[0]
+        registry = TOOLKIT if name in PART_OF else TOOLS
+        registry[name] = Tool(
+            name,
+            PART_OF.get(name, group),
+            effect,
+            deadline,
+            page_text,
+            handler,
+            hints["args"],
+            get_args(hints["return"])[0],
         )
         return handler
 

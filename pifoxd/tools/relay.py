@@ -6,7 +6,7 @@ import msgspec
 
 from pifoxd.common.config import suggest
 from pifoxd.common.errors import ToolError
-from pifoxd.tools.registry import TOOLS, Tool
+from pifoxd.tools.registry import PART_OF, TOOLS
 
 NAME = "pifox_call"
 DESCRIPTION = {
@@ -30,7 +30,7 @@ class _Relayed(msgspec.Struct, forbid_unknown_fields=True):
     arguments: dict[str, Any] | str | None = None
 
 
-def unwrap(given: dict[str, Any]) -> tuple[Tool, dict[str, Any]]:
+def unwrap(given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     try:
         relayed = msgspec.convert(given, _Relayed)
         arguments = relayed.arguments or {}
@@ -39,8 +39,8 @@ def unwrap(given: dict[str, Any]) -> tuple[Tool, dict[str, Any]]:
     except (msgspec.DecodeError, RecursionError) as error:
         message = f"Give `tool`, and its own arguments as a JSON object in `arguments` ({error})."
         raise ToolError("invalid_arguments", message) from None
-    if tool := TOOLS.get(relayed.tool):
-        return tool, arguments
+    if relayed.tool in TOOLS or relayed.tool in PART_OF:
+        return relayed.tool, arguments
     name = relayed.tool[:100]
     raise ToolError(
         "invalid_arguments", f"There is no tool {name!r}.{suggest(name, TOOLS) or ' pifox_tools finds them.'}"

@@ -9,14 +9,13 @@ import structlog
 import trio
 
 from pifoxd.browser.errors import PageLost
-from pifoxd.common.client_settings import ClientSettings
 from pifoxd.common.errors import ToolError
 from pifoxd.sessions.session import Done, Session
 from pifoxd.supervisor.setup import Progress
 from pifoxd.tabs.tab import Tab
 from pifoxd.tools import results
-from pifoxd.tools.call import Call, Services
-from pifoxd.tools.registry import Args, Reply, TabArgs, Tool
+from pifoxd.tools.call import Call, Caller, Services
+from pifoxd.tools.registry import PART_OF, Args, Reply, TabArgs, Tool
 from pifoxd.tools.results import Result
 
 log = structlog.get_logger()
@@ -34,7 +33,7 @@ async def run(
     session: Session,
     tool: Tool,
     arguments: dict[str, Any],
-    client: ClientSettings,
+    caller: Caller,
     report: Callable[[Progress], None],
 ) -> dict[str, Any]:
     """An MCP tool result. Nothing waits before the tab's lock is asked for, which keeps calls in order."""
@@ -45,17 +44,21 @@ async def run(
         scope.relative_deadline = tool.deadline  # A download takes as long as it takes.
         report(progress)
 
-    call = Call(services, session, client, on_setup, report)
+    call = Call(services, session, caller, on_setup, report)
     try:
         args = tool.parse(arguments)
-        reply = await (
-            tool.handler(call, args) if tool.effect == "local" else _within_deadline(call, tool, args, scope)
-        )
+        if tool.effect == "local":
+            reply = await tool.handler(call, args)
+        elif tool.name in PART_OF:
+            reply = await _without_browser(call, tool, args, scope)
+        else:
+            reply = await _within_deadline(call, tool, args, scope)
         result = results.of_reply(call, tool, reply)
     except Exception as failure:
         result = results.of_error(call, tool, results.as_error(failure))
     if (
         tool.effect != "local"
+        and tool.name not in PART_OF
         and (result.outcome != "ok" or not call.own_tab)
         and (browser := call.supervisor.running)
     ):
@@ -64,6 +67,20 @@ async def run(
     if tool.effect != "local":
         await _record(call, tool, result, began)
     return result.as_mcp()
+
+
+async def _without_browser(call: Call, tool: Tool, args: Args, scope: trio.CancelScope) -> Reply[Any]:
+    """A profile's lock does not hold for the toolkit, and its calls do not keep the browser up."""
+    session, grants = call.session, call.services.grants
+    grants.require_not_revoked(session.name)
+    with session.holdings.calling(scope), scope:
+        return await tool.handler(call, args)
+    is_late = trio.current_time() >= scope.deadline
+    why = f"passed its deadline of {tool.deadline:g} s" if is_late else "was ended with its session"
+    if call.delivery.sent:
+        raise ToolError("outcome_unknown", f"The call {why} after it had begun; look before you repeat it.")
+    grants.require_not_revoked(session.name)
+    raise ToolError("timeout", f"The call {why}, and nothing was done.")
 
 
 async def _within_deadline(call: Call, tool: Tool, args: Args, scope: trio.CancelScope) -> Reply[Any]:

@@ -144,7 +144,17 @@ async def web_search(call: Call, args: WebSearch) -> Reply[search.Found]:
     settings = choice.resolve(call.settings)
     pool = call.services.reader.pool
     found = await search.run(
-        Search(args.query, args.count, args.page, args.recency, settings, pool, call.browser, call.scratch)
+        Search(
+            args.query,
+            args.count,
+            args.page,
+            args.recency,
+            settings,
+            pool,
+            call.browser,
+            call.scratch,
+            call.caller.borrow_openai,
+        )
     )
     return Reply(found.markdown(), found)
 

@@ -14,7 +14,6 @@ from websockets.http11 import Request, Response
 from websockets.trio.server import ServerConnection, serve
 
 from pifoxd.policy import rules
-from pifoxd.sessions.grants import Grants
 from pifoxd.tabs import person
 from pifoxd.tools.call import Services
 from pifoxd.viewer.watcher import Watcher
@@ -43,9 +42,9 @@ _HEADERS = {
 
 
 class Server:
-    def __init__(self, services: Services, grants: Grants) -> None:
+    def __init__(self, services: Services) -> None:
         self.address = ""  # The token is its fragment, which a browser sends to no one.
-        self._services, self._grants = services, grants
+        self._services = services
         self._token = secrets.token_urlsafe(24)
         self._watchers = 0
         self._ends_at = 0.0
@@ -100,7 +99,7 @@ class Server:
     async def _watch(self, connection: ServerConnection) -> None:
         self._watchers += 1
         try:
-            await Watcher(connection, self._services, self._grants).run()
+            await Watcher(connection, self._services).run()
         except* ConnectionClosed:
             pass
         except* Exception:

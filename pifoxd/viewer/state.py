@@ -7,11 +7,11 @@ from pifoxd.sessions.session import Session
 from pifoxd.tabs.tab import Tab
 from pifoxd.tools.call import Services
 
+DESKTOP = "screen"  # in place of a tab's id
+
 
 def describe(services: Services) -> dict[str, Any]:
-    sessions = [
-        _session(services, one) for one in services.sessions if one.present or one.calls or list(one.tabs)
-    ]
+    sessions = [_session(services, one) for one in services.sessions if one.is_listed]
     return {
         "browser": services.supervisor.state.value,
         "sessions": stored_secrets.of(services.config.settings).hide(sessions),
@@ -19,12 +19,17 @@ def describe(services: Services) -> dict[str, Any]:
 
 
 def _session(services: Services, session: Session) -> dict[str, Any]:
+    running = session.holdings.describe()
     return {
         "name": session.name,
         "client": session.client,
         "profile": session.profile.partition(":")[0],
         "isLocked": bool(services.sessions.refusal(session)),
-        "tabs": [_tab(tab) for tab in session.tabs],
+        "tabs": [
+            *map(_tab, session.tabs),
+            *(_desktop(one["name"]) for one in running if one["part"] == "desktop"),
+        ],
+        "commands": [one["name"] for one in running if one["part"] == "shell"],
         "recent": [one._asdict() for one in reversed(session.recent)],
     }
 
@@ -41,4 +46,17 @@ def _tab(tab: Tab) -> dict[str, Any]:
         "reason": tab.handoff.reason,
         "dialog": {"kind": dialog.kind, "text": dialog.text} if dialog else None,
         "alert": tab.last_alert if tab.handoff.is_held else "",
+    }
+
+
+def _desktop(apps: str) -> dict[str, Any]:
+    """As a tab that can only be watched."""
+    return {
+        "id": DESKTOP,
+        "title": "Desktop",
+        "url": apps,
+        "isOpen": True,
+        "isHeld": False,
+        "reason": "",
+        "isDesktop": True,
     }

@@ -11,7 +11,6 @@ from websockets.trio.server import ServerConnection
 from pifoxd.browser.errors import BrowserError, DialogOpen, DocumentGone
 from pifoxd.common.changes import Changes
 from pifoxd.common.errors import ToolError
-from pifoxd.sessions.grants import Grants
 from pifoxd.sessions.session import Session
 from pifoxd.tabs import person
 from pifoxd.tabs.tab import Tab
@@ -25,17 +24,19 @@ STATE_SECONDS = 0.2
 TITLE_ROUNDS = 5
 # Between pictures of an engine that must be asked for each: while something happens, and while nothing does.
 LIVELY_SECONDS, STILL_SECONDS = 0.03, 0.4
+DESKTOP_SECONDS = 0.15
 INPUT_SECONDS = 15
 OPEN_SECONDS = 90
 MOST_WAITING = 2000
 
 
 class Watcher(Changes):
-    def __init__(self, connection: ServerConnection, services: Services, grants: Grants) -> None:
+    def __init__(self, connection: ServerConnection, services: Services) -> None:
         super().__init__()
-        self._connection, self._services, self._grants = connection, services, grants
+        self._connection, self._services = connection, services
         self._session: Session | None = None
         self._typist: Typist | None = None
+        self._watches_desktop = False
         self._undrawn = 0
         self._lively_at = -math.inf
         self._pictures = trio.CancelScope()
@@ -76,7 +77,28 @@ class Watcher(Changes):
     async def _send_pictures(self) -> None:
         while True:
             with trio.CancelScope() as self._pictures:
-                await (self._follow(self._typist.tab) if self._typist else trio.sleep_forever())
+                if self._typist:
+                    await self._follow(self._typist.tab)
+                elif self._session and self._watches_desktop:
+                    await self._follow_desktop(self._session)
+                await trio.sleep_forever()
+
+    async def _follow_desktop(self, session: Session) -> None:
+        last = b""
+        while True:
+            await self.until(lambda: self._undrawn < 2)
+            with suppress(ToolError):
+                if (desktop := session.holdings.desktop) and (picture := await desktop.picture()) not in (
+                    last,
+                    b"",
+                ):
+                    await self._send_picture(state.DESKTOP, 0, last := picture)
+            await trio.sleep(DESKTOP_SECONDS)
+
+    async def _send_picture(self, tab_id: str, width: float, data: bytes) -> None:
+        self._undrawn += 1
+        with trio.CancelScope(shield=True, relative_deadline=INPUT_SECONDS):
+            await self._connection.send(struct.pack("!8sf", tab_id.encode(), width) + data)
 
     async def _follow(self, tab: Tab) -> None:
         number, last = 0, b""
@@ -91,11 +113,7 @@ class Watcher(Changes):
                 number = picture.number
             if picture and picture.data != last:
                 last, self._lively_at = picture.data, trio.current_time()
-                self._undrawn += 1
-                with trio.CancelScope(shield=True, relative_deadline=INPUT_SECONDS):
-                    await self._connection.send(
-                        struct.pack("!8sf", tab.id.encode(), picture.width) + picture.data
-                    )
+                await self._send_picture(tab.id, picture.width, picture.data)
             if not (page and page.capabilities.casts):
                 await trio.sleep(LIVELY_SECONDS)
                 await self.until(lambda: trio.current_time() - self._lively_at < 1, STILL_SECONDS)
@@ -131,10 +149,11 @@ class Watcher(Changes):
                 else None
             )
             self._typist = Typist(tab) if tab else None
+            self._watches_desktop = message.tab == state.DESKTOP
             self._pictures.cancel()
         elif isinstance(message, Revoke):
             try:
-                self._grants.revoke(message.session)
+                self._services.grants.revoke(message.session)
             finally:
                 sessions.enforce_locks()
         elif self._session and self._typist and isinstance(message, Command):

@@ -119,7 +119,7 @@ def test_console_and_network(open_page, site, fails, backend):
     order = site.route(lambda request: request.reply(request.command, mime="text/plain"))
     tab.js(f"await (await fetch('{order}', {{method: 'POST'}})).blob()")
     [posted] = tab.call("network", query=f"POST {order}").data["requests"]
-    with fails("unavailable", "not kept") if backend == "chromium" else nullcontext():
+    with fails("not_found", "not kept") if backend == "chromium" else nullcontext():
         assert tab.call("response", id=posted["id"]).data["body"] == "POST"
     assert (site.count(order, "POST"), site.count(order)) == (1, 0)
     with fails("not_found", "camofox_network"):

@@ -212,7 +212,7 @@ def test_files_stay_in_their_folders(home, site, tmp_path, fails):
         assert tab.js("await f.files[0].text()") == "offer"
 
         for path in "notes.png", "alias.png", "link":
-            with fails("blocked", "not an image"):
+            with fails("blocked", "not of this kind"):
                 tab.call("screenshot", savePath=path)
         assert ((work / "notes.png").read_text(), (work / "alias.png").read_text()) == (
             "not a picture",

@@ -83,7 +83,14 @@ class Pi:
         return subprocess.run([*self.command, *args], capture_output=True, text=True, check=True, **options)
 
     def start(self, *args, model="vision"):
-        command = [*self.command, "--mode", "rpc", "--model", f"mock/{model}", *args]
+        command = [
+            *self.command,
+            "--mode",
+            "rpc",
+            "--model",
+            model if "/" in model else f"mock/{model}",
+            *args,
+        ]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self.process = subprocess.Popen(command, env=self.env, cwd=self.folder, **pipes)
         return self

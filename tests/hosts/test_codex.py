@@ -37,7 +37,7 @@ def test_each_result_comes_once_whole_and_with_its_picture(home, site, node, mod
 
 
 def test_a_model_that_calls_from_a_script_gets_the_same(home, site, node, modules, tmp_path):
-    def script(tool, **arguments):
+    def script(tool, /, **arguments):
         return "exec", f"text(await tools.mcp__pifox__{tool}({json.dumps(arguments)}))"
 
     with closing(

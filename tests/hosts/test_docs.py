@@ -111,7 +111,7 @@ def test_links_commands_and_files_exist(page):
     text = page.read_text()
     for target, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", FENCE.sub("", text)):
         linked = page.parent / target if target else page
-        headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
+        headings = re.findall(r"^#+ (.*)", linked.read_text(errors="replace"), re.M)
         assert not anchor or anchor in [
             re.sub(r"[^\w-]", "", one.lower().replace(" ", "-")) for one in headings
         ]

@@ -49,6 +49,9 @@ def chosen(pi_web, tmp_path):
 def ask(chosen, server, nursery):
     pool = Pool(nursery.start_soon)
 
+    async def lends_nothing():
+        return None
+
     async def ask(provider, query="words", count=10, page=1, recency=None, **env):
         usual = {
             "PI_SEARCH_SEARXNG_URL": server.url,
@@ -58,7 +61,9 @@ def ask(chosen, server, nursery):
         settings = chosen(
             **{"PI_SEARCH_PROVIDER": provider, "KAGI_TOKEN": TOKEN, "OPENAI_API_KEY": TOKEN} | usual | env
         )
-        return await search.run(Search(query, count, page, recency, settings, pool, None, None))
+        return await search.run(
+            Search(query, count, page, recency, settings, pool, None, None, lends_nothing)
+        )
 
     return ask
 

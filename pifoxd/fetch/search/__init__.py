@@ -13,10 +13,11 @@ import trio
 from pifoxd.common.config import Settings
 from pifoxd.common.errors import ToolError
 from pifoxd.common.hosts import endpoint
+from pifoxd.common.http import Failure
 from pifoxd.common.quote import harmless
 from pifoxd.fetch.jobs import Hit
 from pifoxd.fetch.search import duckduckgo, kagi, openai, searxng
-from pifoxd.fetch.search.base import Failure, Search
+from pifoxd.fetch.search.base import Search
 from pifoxd.markdown import markup
 from pifoxd.policy import rules
 

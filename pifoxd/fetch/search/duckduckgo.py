@@ -5,9 +5,10 @@ from urllib.parse import urlencode
 import trio
 
 from pifoxd.browser import loading
+from pifoxd.common.http import Failure
 from pifoxd.fetch import capturing
 from pifoxd.fetch.jobs import Hits, Scrape
-from pifoxd.fetch.search.base import Failure, Pages, Search, check, unrecognised, without_bangs
+from pifoxd.fetch.search.base import Pages, Search, check, unrecognised, without_bangs
 
 MAX_QUERY = 499
 

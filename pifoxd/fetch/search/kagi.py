@@ -7,8 +7,9 @@ from itertools import count
 
 import msgspec
 
+from pifoxd.common.http import Failure, request
 from pifoxd.fetch.jobs import Hit, Hits, Scrape
-from pifoxd.fetch.search.base import Failure, Pages, Search, check, request, unrecognised, without_bangs
+from pifoxd.fetch.search.base import Pages, Search, check, unrecognised, without_bangs
 
 _SINCE = {"day": 1, "week": 2, "month": 3, "year": 4}
 _RENEW = "set KAGI_TOKEN to the session link from Kagi's settings."

@@ -5,8 +5,9 @@ import re
 import msgspec
 
 from pifoxd.common import openai_access
+from pifoxd.common.http import Failure, request
 from pifoxd.fetch.jobs import Hit
-from pifoxd.fetch.search.base import Failure, Pages, Search, check, request, unrecognised
+from pifoxd.fetch.search.base import Pages, Search, check, unrecognised
 
 _LINK = re.compile(r"\(?\[[^\]]*\]\([^)]*\)\)?")
 
@@ -61,7 +62,7 @@ def _from_stream(text: str) -> _Answer:
 async def pages(search: Search) -> Pages:
     settings = search.settings
     try:
-        access = await openai_access.find(settings)
+        access = await openai_access.find(settings, search.borrow_openai)
     except openai_access.NoAccess as error:
         raise Failure(str(error)) from None
     if search.page > 1:

@@ -6,9 +6,10 @@ from typing import Any
 
 import msgspec
 
+from pifoxd.common.http import Failure, request
 from pifoxd.common.wall_signs import Signs
 from pifoxd.fetch.jobs import Hit
-from pifoxd.fetch.search.base import Failure, Pages, Search, check, request, unrecognised, without_bangs
+from pifoxd.fetch.search.base import Pages, Search, check, unrecognised, without_bangs
 from pifoxd.policy import walls
 
 

@@ -36,7 +36,7 @@ export function drawSessions(parent, sessions, current, watch, revoke) {
   const sections = sessions.map((session) => {
     const facts = [session.client, `profile ${session.profile}`, session.isLocked && 'locked'].filter(Boolean).join(' · ');
     const button = { id: `${session.name} revoke`, className: 'revoke', ariaLabel: `Revoke ${session.name}`, hidden: session.isLocked, onclick: () => revoke(session) };
-    const head = make('div', {}, make('h2', {}, session.name), make('small', {}, facts));
+    const head = make('div', {}, make('h2', {}, session.name), make('small', {}, facts), ...session.commands.map((/** @type {string} */ text) => make('small', {}, `$ ${text}`)));
     return make('section', {}, head, make('button', button, 'Revoke'), ...session.tabs.map((/** @type {any} */ tab) => tabOf(session, tab)));
   });
   redraw(parent, sections);

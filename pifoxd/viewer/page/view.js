@@ -27,7 +27,7 @@ let drawing = Promise.resolve();
 
 /** @param {any} session @param {any} tab */
 function watch(session, tab) {
-  if (tab?.id !== watched.tab?.id) {
+  if (tab?.id !== watched.tab?.id || session?.name !== watched.session?.name) {
     stage.clear();
     say('problem', '');
     send({ type: 'watch', session: session?.name ?? '', tab: tab?.id ?? '' });
@@ -45,7 +45,7 @@ function choose(before) {
   const preferred = [
     (tab) => tab.isHeld && !was.has(tab.id),
     (tab) => !isHeld && tab.reason && !was.get(tab.id)?.reason,
-    (tab) => tab.id === id,
+    (tab) => tab.id === id && (!tab.isDesktop || sessions.find((one) => one.name === watched.session.name)?.tabs.includes(tab)),
     (tab) => tab.id === opener,
     (tab) => tab.isOpen,
   ];
@@ -65,6 +65,7 @@ function draw() {
   say('url', tab.url);
   say('hold', tab.isHeld ? 'Hand back' : 'Take over');
   say('notice', noticeOf(tab));
+  for (const id of ['hold', 'close']) byId(id).hidden = Boolean(tab.isDesktop);
   const isTaken = tab.isHeld && byId('keys').hidden;
   for (const id of ['back', 'reload', 'keys']) byId(id).hidden = !tab.isHeld;
   byId('stage').classList.toggle('held', tab.isHeld);

@@ -1,0 +1,1 @@
+"""Desktop applications, through AT-SPI and X11."""

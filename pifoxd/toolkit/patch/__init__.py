@@ -1,0 +1,1 @@
+"""Patches in the format of `apply_patch`."""

@@ -1,0 +1,1 @@
+"""Commands that the daemon holds for a session."""
