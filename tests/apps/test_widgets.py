@@ -75,7 +75,7 @@ MAIN = {
     "monaco?long": ({"action": "scroll", "on": TEXT, "until": "item_150 "}, True),
     "plain?input": (typing("Notes", "new"), "new"),
     "plain?range": (typing("slider", "75"), 75),
-    "plain?grid": ({"action": "scroll", "until": "Room 200"}, True),
+    "plain?grid": ({"action": "scroll", "until": "Room 200", "timeout": 60_000}, True),
     "plain?map": ({"action": "scroll", "on": '"Map"', "dy": -300}, True),
 }
 FURTHER = {

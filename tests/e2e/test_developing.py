@@ -31,12 +31,15 @@ def test_the_console_has_places_addresses_and_earlier_pages(open_page, site):
     assert lines.count("(earlier page)") == 2
 
 
-def test_logged_objects_show_their_values_and_a_logged_error_its_place(open_page):
+def test_logged_objects_show_their_values_and_a_logged_error_its_place(open_page, backend):
     tab = open_page("""<script>console.log('state', {a: {b: [1, 2]}, get c() { window.noticed = 1 }}, new Proxy([3], {}))
         function check() { return new Error('no stock') }
         console.error(check())</script>""")
     failed, state = tab.call("console").data["messages"]
-    assert state["text"] == 'state {"a": {"b": [1, 2]}, "c": (getter)} [3]'
+    if backend == "camoufox":  # It keeps getters and proxies from a script that is not the page's.
+        assert state["text"] == 'state {"a": {"b": [1, 2]}} Array'
+    else:
+        assert state["text"] == 'state {"a": {"b": [1, 2]}, "c": (getter)} [3]'
     assert (failed["text"], failed["stack"][0].split(":")[1]) == ("Error: no stock", "2")
     assert not tab.js("'noticed' in window")
 

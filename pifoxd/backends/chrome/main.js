@@ -17,6 +17,7 @@ let filter;
 let browser;
 /** @type {Map<string, import('../driver/plugin/profiles.js').Session>} */
 const open = new Map();
+let givingBack = Promise.resolve(); // The daemon does not wait for a tab to close.
 
 /** A grid names its socket at this path, and may name it by an address of its own network. @param {string} url */
 async function socketAt(url) {
@@ -69,7 +70,13 @@ const forTheUsers = {
     const answers = await Promise.allSettled(filter.sessions.values().map((id) => within(2000, filter.ask('Network.getCookies', {}, id))));
     return answers.flatMap((answer) => (answer.status === 'fulfilled' ? (answer.value?.cookies ?? []) : []));
   },
+  page(args) {
+    const done = pageOps.page(args);
+    if (args.path === 'close') givingBack = Promise.allSettled([givingBack, done]).then(() => {});
+    return done;
+  },
   async usersTabs() {
+    await within(3000, givingBack);
     const isFree = (/** @type {any} */ { type, subtype, url, targetId, browserContextId }) =>
       type === 'page' && !subtype && url.startsWith('http') && !filter.sessions.has(targetId) && browserContextId === (filter.firstContext ?? browserContextId);
     return (await filter.ask('Target.getTargets')).targetInfos.filter(isFree).map((/** @type {any} */ { targetId, title, url }) => ({ id: targetId, title, url }));

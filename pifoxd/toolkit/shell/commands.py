@@ -70,7 +70,8 @@ class Commands:
         command = Command(number, text, Output(files.artifact(self._home, "output.txt")), tty=tty)
         self._commands[number] = command
         try:
-            await self._tasks.start(command.run, launch)
+            with trio.CancelScope(shield=True):  # The caller must learn that it has started.
+                await self._tasks.start(command.run, launch)
         except BaseException:
             self._commands.pop(number).output.discard()
             raise

@@ -81,6 +81,7 @@ async def exec_command(call: Call, args: Exec) -> Reply[Chunk]:
     call.delivery.sent = True
     try:
         await _wait(command, began + _seconds(args.yield_time_ms, 250, 30_000))
+        return await _report(call, command, began, args.max_output_tokens, [])
     except trio.Cancelled:
         if call.caller.is_connected:  # So it was stopped on purpose.
             command.tree.end()
@@ -88,7 +89,6 @@ async def exec_command(call: Call, args: Exec) -> Reply[Chunk]:
         else:
             command.is_lost = True
         raise
-    return await _report(call, command, began, args.max_output_tokens, [])
 
 
 @tool("write_stdin", "act", deadline=330, page_text="none")

@@ -41,7 +41,7 @@ export class Logged {
 
   /** @param {number[]} numbers */
   async texts(numbers) {
-    const textOf = (/** @type {any} */ value) => (value._objectId ? value.evaluate(written) : value.preview());
+    const textOf = (/** @type {any} */ value) => (value._objectId ? value.evaluate(written).catch(() => value.preview()) : value.preview());
     const read = async (/** @type {number} */ number) => [number, (await Promise.all(/** @type {any[]} */ (this.kept.get(number)).map(textOf))).join(' ')];
     const found = await Promise.allSettled(numbers.filter((number) => this.kept.has(number)).map(read));
     return found.flatMap((one) => (one.status === 'fulfilled' ? [one.value] : []));
