@@ -64,6 +64,6 @@ def number(given: dict[str, str], key: str) -> int | None:
 def choice(word: str, *choices: str) -> str:
     if word not in choices:
         raise UsageError(
-            f"Expected {', '.join(choices[:-1])}{' or ' * (len(choices) > 1)}{choices[-1]}, not {word!r}."
+            f"Expected {', '.join(choices[:-1])}{(' or ' if len(choices) > 1 else '')}{choices[-1]}, not {word!r}."
         )
     return word

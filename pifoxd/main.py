@@ -60,6 +60,7 @@ def main() -> int:
 
     # Clients can connect from here on, while the slow imports run. What they make is never garbage.
     gc.disable()
+    sys.modules["rich"] = None  # type: ignore[assignment]  # structlog would load it, where it is installed.
     import trio
 
     from pifoxd.app import App

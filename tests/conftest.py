@@ -17,14 +17,13 @@ from tests.rig import CAMOUFOX, Home, Site, Tab
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 
-# What runs on the other back ends in every run. A page costs Firefox four times what it costs Chromium.
+# What runs on the other back ends in every run. Firefox costs four times what Chromium does, for a page and for a start.
 MAIN = {
-    "camoufox": "right_element|test_results|test_focus|test_engine|test_input|test_doctor|file_signs_in|scripts_draw"
-    "|test_main_case|test_typing|test_selecting|next.*-0|transcripts|person_signs_in_through|test_a_task|spinning_page|outlives_a_kill"
-    "|test_profiles|test_coming_back|without_any_list|person_sees|test_a_fade|only_once|is_no_content|for_its_styles|could_open|test_developing|test_certificates|test_dev_server|person_is_asked",
-    "firefox": "right_element|test_focus|form_task|every_kind_of_step|test_dialogs|file_signs_in|scripts_draw|next.*-0"
-    "|kind_of_storage",
-    "stock": "test_doctor|typed_password|named_secret|cannot_forge|file_signs_in|sessions_logins|scripts_draw|test_extraction",
+    "camoufox": r"right_element|test_typing|test_selecting|test_focus|test_engine|test_input.py::(?!test_without_the_mends|test_a_spinning)"
+    r"|main_case.*(select|monaco|quill|tiptap|codemirror)|form_task|every_kind_of_step|test_dialogs|person_sees|scripts_draw"
+    r"|ends_with_a_live_click|kind_of_storage|person_is_asked|logged_objects|only_once",
+    "firefox": "form_task|every_kind_of_step|test_dialogs|scripts_draw",
+    "stock": "typed_password|named_secret|cannot_forge|file_signs_in|sessions_logins|scripts_draw|test_extraction",
 }
 # These go first, so that no worker ends alone.
 LONGEST = r"test_soak|test_recovery|test_pi\.py|test_logins|e2e.*(firefox|camoufox)"

@@ -26,9 +26,7 @@ from pifoxd.supervisor.setup import layout, pins
 
 ROOT = Path(__file__).parent.parent
 CACHE = Path(os.environ.get("PIFOX_CACHE") or ROOT / ".cache" / "pifox")
-OFFLINE_CHROMIUM = (
-    ROOT / "tests" / ("lean-chromium" if "PYTEST_VERSION" in os.environ else "loopback-chromium")
-)
+OFFLINE_CHROMIUM = ROOT / "tests" / "loopback-chromium"
 PAGE_PROCESS = "--type=renderer", " tab"  # in the command of Chromium's, and of Firefox's
 PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
 

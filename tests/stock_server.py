@@ -12,22 +12,24 @@ import trio
 
 from pifoxd.common import config
 from pifoxd.supervisor.setup import ensure
-from tests.rig import CACHE, OFFLINE_CHROMIUM, ROOT, free_port, wait_for
+from tests.rig import CACHE, CAMOUFOX, OFFLINE_CHROMIUM, ROOT, free_port, wait_for
 
 
-def shared_install():
-    settings = config.Settings(home=CACHE, cache=CACHE, socket=CACHE, engine="chromium")
+def shared_install(engine="chromium"):
+    browser = CAMOUFOX if engine == "camoufox" else None
+    settings = config.Settings(home=CACHE, cache=CACHE, socket=CACHE, engine=engine, browser=browser)
     return trio.run(ensure, settings, lambda progress: None)
 
 
 class StockServer:
     """Keywords are camofox's own variables."""
 
-    def __init__(self, port=None, **variables):
+    def __init__(self, port=None, engine="chromium", **variables):
         self.port = int(port or free_port())
         self.url = f"http://127.0.0.1:{self.port}"
         self.path = Path(tempfile.mkdtemp(prefix="pf-stock-"))
-        install = shared_install()
+        install = shared_install(engine)
+        swap = ["--import", (ROOT / "tests/stock-engine.mjs").as_uri()] if engine == "chromium" else []
         env = install.env | {
             "HOME": self.path,
             "TMPDIR": self.path,
@@ -38,7 +40,7 @@ class StockServer:
         }
         with (self.path / "log").open("wb") as log:
             self.process = psutil.Popen(
-                [install.node, "--import", (ROOT / "tests/stock-engine.mjs").as_uri(), install.entry],
+                [install.node, *swap, install.entry],
                 env=env | variables,
                 stdin=subprocess.DEVNULL,
                 stdout=log,

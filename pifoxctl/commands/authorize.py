@@ -25,7 +25,7 @@ def run(argv: list[str]) -> int:
     }
     with Client(client="pifoxctl") as client:
         done = client.request("pifox/authorize", params)
-    span = f" for {given['time']}" if "time" in given else " for an hour" * bool(done["seconds"])
+    span = f" for {given['time']}" if "time" in given else (" for an hour" if done["seconds"] else "")
     extent = span if done["needed"] else ", which is not locked"
     what = f"your application {done['app']!r}" if "app" in done else f"profile {done['profile']!r}"
     terminal.say(f"Session {done['session']!r} may use {what}{extent}.")

@@ -53,5 +53,7 @@ def run(argv: list[str]) -> int:
         terminal.say("\n".join(f"complete -c pifoxctl {line}" for line in lines))
     else:
         cases = "\n".join(f'    2:{name}:*) offered="{offered}" ;;' for name, offered in words.items())
-        terminal.say(_ZSH * (shell == "zsh") + _BASH.format(commands=commands, options=_OPTIONS, words=cases))
+        terminal.say(
+            (_ZSH if shell == "zsh" else "") + _BASH.format(commands=commands, options=_OPTIONS, words=cases)
+        )
     return 0

@@ -218,6 +218,13 @@ export default function pifox(pi, command) {
     toolkit?.follow(ctx.model);
   });
 
+  // The daemon and the browser start while the model is still writing the call.
+  on("message_update", ({ assistantMessageEvent: { type, partial, contentIndex } }) => {
+    const name = type === "toolcall_start" && partial.content[contentIndex]?.name;
+    if (!link || !name || ![...names.values()].includes(name)) return;
+    const opensPage = [names.get("camofox_create_tab"), names.get("web_fetch")].includes(name);
+    link.request(opensPage ? "pifox/prepare" : "ping").catch(() => {});
+  });
   on("model_select", ({ model }) => toolkit?.follow(model));
   on("session_before_compact", (event, ctx) => toolkit?.compaction?.compact(event, ctx));
   on("before_provider_request", (event, ctx) => toolkit?.compaction?.replay(event.payload, ctx));

@@ -7,7 +7,7 @@ is what keeps an answer from a blocked network out of every result.
 import trio
 
 from pifoxd.browser.activity import Event, EventName
-from pifoxd.common import network
+from pifoxd.common import config, network
 from pifoxd.common.errors import ToolError
 from pifoxd.common.hosts import endpoint
 from pifoxd.policy.rules import Rules
@@ -43,7 +43,7 @@ class HostGuard:
             name == "finished"
             and event.error
             and event.id == self._asked.id
-            and not network.has_upstream_proxy()
+            and not config.has_upstream_proxy()
         ):
             # The proxy may have refused the address behind the name.
             self._unresolved.update(filter(None, [endpoint(self._asked.url)]))

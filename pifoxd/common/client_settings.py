@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from pifoxd.common import config, network
+from pifoxd.common import config
 from pifoxd.common.config import Settings
 from pifoxd.common.errors import ToolError
 from pifoxd.common.protocol import LIMITS
@@ -43,7 +43,7 @@ class ClientSettings:
         if not self._shared.keys() & {"https_proxy", "http_proxy"}:
             self._shared.pop("no_proxy", None)  # It means nothing by itself.
         # Without a host, variables that start so are some other program's.
-        starts = _FOR_CAMOFOX + ("PROXY_",) * network.has_upstream_proxy(variables)
+        starts = _FOR_CAMOFOX + (("PROXY_",) if config.has_upstream_proxy(variables) else ())
         self._for_camofox = {
             name: value for name, value in variables.items() if value and name.startswith(starts)
         }

@@ -185,6 +185,11 @@ def from_environment(environ: Mapping[str, str], cwd: Path) -> dict[str, Any]:
     return {key: _convert(key, raw, variable(key), cwd) for key, raw in given.items() if raw}
 
 
+def has_upstream_proxy(environ: Mapping[str, str] = os.environ) -> bool:
+    """Whether camofox is told to use a proxy of the user's."""
+    return bool(environ.get("PROXY_HOST") or environ.get("PROXY_BACKCONNECT_HOST"))
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence with the nearest known word, or nothing."""
     by_lower = {name.lower(): name for name in known}

@@ -1,8 +1,6 @@
 """Names and proxies, as the browser and our own requests meet them."""
 
-import os
 import socket
-from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 import trio
@@ -13,11 +11,6 @@ from pifoxd.common.hosts import is_loopback, within
 def is_remote(url: str) -> bool:
     """httpx would send even a request for this machine to `HTTP_PROXY`."""
     return not is_loopback(urlsplit(url).hostname or "")
-
-
-def has_upstream_proxy(environ: Mapping[str, str] = os.environ) -> bool:
-    """Whether camofox is told to use a proxy of the user's."""
-    return bool(environ.get("PROXY_HOST") or environ.get("PROXY_BACKCONNECT_HOST"))
 
 
 async def resolve(host: str) -> list[str]:

@@ -69,7 +69,7 @@ class SourceMap(msgspec.Struct, rename="camel"):
                 one for one in self.sections if (one.offset.line, one.offset.column) < (line - 1, column)
             ]:
                 offset = before[-1].offset
-                inner = line - offset.line, column - offset.column * (line - 1 == offset.line)
+                inner = line - offset.line, column - (offset.column if line - 1 == offset.line else 0)
                 if origin := before[-1].map.origins({inner}).get(inner):
                     found[line, column] = origin
         return found

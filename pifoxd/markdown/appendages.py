@@ -40,7 +40,7 @@ def find(page: Layout) -> set[int]:
             if names & _COMMENTS
             else "gallery"
             if names & _GALLERY
-            else "teaser" * (box.index in teasers)
+            else ("teaser" if box.index in teasers else "")
         )
         kinds[box.index] = kinds[box.parent] or ("" if box.index in holds_title else own)
 

@@ -72,7 +72,7 @@ def _within(
     page: Layout, passed: list[bool], kept: list[float], is_furniture: list[bool], *, is_news: bool
 ) -> set[int]:
     """What stands in the midst of kept text stays too, however short, unless it is furniture."""
-    loose = page.totals([unit.chars * (not is_furniture[unit.box]) for unit in page.units])
+    loose = page.totals([0 if is_furniture[unit.box] else unit.chars for unit in page.units])
     place_of = {block: place for place, block in enumerate(page.blocks)}
     ends = [
         place_of[block]

@@ -104,7 +104,7 @@ def _token(node: LexborNode, tag: str) -> str:
     if _FUNCTIONS.fullmatch(text):
         return f"\\{text} "
     font = _FONTS.get(node.attributes.get("mathvariant") or "") or (
-        "mathrm" * (len(text) > 1 and text.isalpha())
+        "mathrm" if len(text) > 1 and text.isalpha() else ""
     )
     return f"\\{font}{{{text.translate(_SIGNS)}}}" if font else text.translate(_SIGNS)
 

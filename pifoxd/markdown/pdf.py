@@ -33,7 +33,7 @@ def read(path: str) -> Document:
                 if text or is_picture:
                     body = f"{text}\n(This page is a picture.)".strip() if is_picture else text
                     heading = Part(f"## Page {number}", level=2, anchors=[f"page={number}"])
-                    parts += heading, Part(body, picture=number * is_picture)
+                    parts += heading, Part(body, picture=number if is_picture else 0)
     except pypdfium2.PdfiumError as error:
         cause = "needs a password" if "password" in str(error).lower() else "is damaged"
         raise ToolError("unsupported", f"The PDF {cause}") from None

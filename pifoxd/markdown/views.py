@@ -69,8 +69,10 @@ def _left_out(parts: list[Part]) -> list[str]:
     ]
     titles = list(dict.fromkeys(filter(None, titles)))
     if not titles:
-        return [f"This is the main part; full=true adds {size:,} characters from around it."] * (
-            size > _LEFT_OUT
+        return (
+            [f"This is the main part; full=true adds {size:,} characters from around it."]
+            if size > _LEFT_OUT
+            else []
         )
     named = ", ".join(quote(title, 40) for title in titles[:_NAMED])
     more = f" and {len(titles) - _NAMED} more" if len(titles) > _NAMED else ""

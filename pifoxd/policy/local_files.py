@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit, urlunsplit
 
 ORIGIN = "https://local-file.invalid"
 _PATH = re.compile(r"(/(?!/)|\.\.?/|~/)|[^/:?#]*\.html?$|[^/:?#.]+/[^:?#]*\.html?$", re.IGNORECASE)
@@ -15,9 +15,7 @@ def named_by(url: str) -> tuple[str, str] | None:
         parts = urlsplit(url)
         if parts.scheme == "file" and parts.netloc not in ("", "localhost"):
             return None
-        return unquote(parts.path), "?" * bool(parts.query) + parts.query + "#" * bool(
-            parts.fragment
-        ) + parts.fragment
+        return unquote(parts.path), urlunsplit(("", "", "", parts.query, parts.fragment))
     return (url, "") if _PATH.match(url) and not url.startswith("localhost/") else None
 
 

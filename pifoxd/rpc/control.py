@@ -127,6 +127,17 @@ class ControlMethods:
         await self._supervisor.browser(reporter(peer, params), peer.session.profile)
         return self._status.describe()
 
+    @method("pifox/prepare")
+    async def prepare(self, peer: Peer, params: NoParams) -> object:
+        """A hint that a page is about to be asked for. That call will hear of whatever is in the way."""
+        session = peer.session
+        peer.settings.require_honoured(self._config.settings)
+        if session.profile != folders.CHROME and not self._sessions.refusal(session):
+            self._sessions.note_use(session)
+            self._idle.restart()
+            self._supervisor.start_soon(session.profile)
+        return {}
+
     @method("pifox/stop")
     async def stop(self, peer: Peer, params: NoParams) -> object:
         await self._supervisor.stop("pifoxctl stop")

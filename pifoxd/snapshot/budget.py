@@ -21,6 +21,10 @@ class Gap(NamedTuple):
     name: str
     is_folded: bool = False
 
+    @property
+    def remark(self) -> str:
+        return FOLDED if self.is_folded else ""
+
 
 class Fitted(NamedTuple):
     rows: list[str]
@@ -51,7 +55,7 @@ def fit(
         kept, used = _take(lines, order, holders, room)
         used += _fill(lines, kept, holders)
         gaps = _gaps(lines, kept, folded, budget // PART_BYTES)
-        over = used + sum(len(gap.name.encode()) + 19 + len(FOLDED) * gap.is_folded for gap in gaps) - budget
+        over = used + sum(len(f"{gap.name}{gap.remark}".encode()) + 19 for gap in gaps) - budget
         if over <= 0 or not kept:
             break
         room = min(room, used) - over
@@ -62,7 +66,7 @@ def fit(
     for _, row in rows:
         if isinstance(row, Gap):
             part = Part(lines[row.start].key, lines[row.end].key if row.end < len(lines) else end)
-            texts.append(f"part {row.name} [{refs.of(part)}]{FOLDED * row.is_folded}")
+            texts.append(f"part {row.name} [{refs.of(part)}]{row.remark}")
         else:
             texts.append(render.indent(row) + render.line(row, refs.of(row) if row.acts else ""))
     return Fitted(

@@ -83,6 +83,7 @@ class Observation(msgspec.Struct):
     timed: bool = False  # It has set a timer during the action.
     began_bare: bool = False  # Its scripts draw it.
     busy: bool = False  # It shows little but a spinner or the like.
+    passed: bool = False  # over rows that lack the words of a search
     signs: Signs = msgspec.field(default_factory=Signs)
 
 

@@ -136,7 +136,7 @@ class News:
                     one in gone or before[one].role == "more" for one in range(place, ends[place])
                 ):
                     row, skip_to = f"{row} and all in it", ends[place]
-                runs.setdefault(at, []).append(row + was(self._refs.given(line)) * is_twin)
+                runs.setdefault(at, []).append(row + (was(self._refs.given(line)) if is_twin else ""))
         return {at: _shortened(rows) for at, rows in runs.items()}, untold
 
 

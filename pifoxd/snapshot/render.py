@@ -47,7 +47,7 @@ def line(item: Item, ref: str = "", *, wanted: str | None = None) -> str:
 
 
 def _portion(portion: Portion) -> str:
-    total = f"{'about ' * portion.about}{portion.total}" if portion.total else "perhaps more"
+    total = f"{('about ' if portion.about else '')}{portion.total}" if portion.total else "perhaps more"
     return f"only {portion.unit} {portion.first} to {portion.last} of {total}"
 
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 import structlog
 import trio
 
-from pifoxd.common import network
+from pifoxd.common import config, network
 from pifoxd.common.errors import ToolError
 from pifoxd.common.hosts import host_name
 from pifoxd.policy.rules import Rules
@@ -36,17 +36,17 @@ class Proxy:
     async def start(self, nursery: trio.Nursery) -> dict[str, str]:
         """The variables that tell the plugin of it."""
         rules = self._rules
-        if network.has_upstream_proxy() and rules.listed:
+        if config.has_upstream_proxy() and rules.listed:
             message = "`allow_hosts` and `deny_hosts` cannot be combined with camofox's PROXY_* variables; unset one side."
             raise ToolError("blocked", message)
-        if network.has_upstream_proxy():
+        if config.has_upstream_proxy():
             return {}
         listeners = await trio.open_tcp_listeners(0, host="127.0.0.1")
         nursery.start_soon(trio.serve_listeners, self._serve, listeners)
         return {
             "PIFOX_PROXY": f"socks5://127.0.0.1:{listeners[0].socket.getsockname()[1]}",
             "PIFOX_DIRECT": "" if rules.covers_loopback else LOOPBACK,
-            "PIFOX_STRICT": "1" * (rules.listed or self._upstream.is_set),
+            "PIFOX_STRICT": ("1" if rules.listed or self._upstream.is_set else ""),
         }
 
     async def _serve(self, client: trio.SocketStream) -> None:

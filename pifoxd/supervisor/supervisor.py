@@ -78,6 +78,12 @@ class Supervisor(Changes):
                 report(self._progress)
         return browser
 
+    def start_soon(self, profile: str) -> None:
+        """Unless the last start failed, as the call that follows must then be the one to try."""
+        if self.state is State.STOPPED and not (self._wanted or self._error):
+            self._wanted, self._first_profile = True, profile
+            self.notify()
+
     def proved(self) -> None:
         """Notes that the server works, so that its next ending is no failed start."""
         self._machine.on(Event.PROVED)

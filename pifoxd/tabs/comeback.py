@@ -80,7 +80,7 @@ def told(saved: SavedTab, why: str) -> str:
     """What an agent must know of a tab that has been reopened."""
     sentences = [f"Tab {saved.tab_id} was reopened, as {why}; its old refs are void."]
     if saved.unsent:
-        more = " and perhaps more" * (len(saved.unsent) == MOST_FIELDS)
+        more = " and perhaps more" if len(saved.unsent) == MOST_FIELDS else ""
         sentences.append(f"The input in {', '.join(saved.unsent)}{more} was lost; enter it again.")
     where = "it is blank" if saved.url == BLANK else "this is the page before"
     if saved.withheld.startswith(local_files.ORIGIN):

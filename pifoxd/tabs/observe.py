@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import msgspec
 import trio
+from msgspec.structs import replace
 
 from pifoxd.browser import loading
 from pifoxd.browser.errors import BrowserError, DocumentGone
@@ -30,6 +31,7 @@ class _Options(msgspec.Struct):
     afresh: bool
     marks: Sequence[int]
     opened: int  # a row whose cells are wanted
+    words: Sequence[str]  # Rows of long lists that lack one are not wanted.
 
 
 async def observe(
@@ -40,9 +42,10 @@ async def observe(
     afresh: bool = False,
     marks: Sequence[int] = (),
     opened: int = 0,
+    words: Sequence[str] = (),
 ) -> Observation:
     """With `lazy`, a large page is walked only near the view and where it has changed."""
-    options = _Options(lazy, afresh, marks, opened)
+    options = _Options(lazy, afresh, marks, opened, words)
     commits = page.activity.commits
     for _ in range(3):
         with (
@@ -82,7 +85,9 @@ async def _observe_frame(tab: Tab, page: Page, frame: Frame, options: _Options, 
     async def enter(owner: Item) -> None:
         with trio.move_on_after(FRAME_SECONDS), suppress(BrowserError):
             if child := await child_frame(tab, page, frame, seen.doc, owner.id):
-                inner[owner.id] = (await _observe_frame(tab, page, child, options, depth + 1)).items
+                inner[owner.id] = (
+                    await _observe_frame(tab, page, child, replace(options, words=()), depth + 1)
+                ).items
         if owner.id not in inner:
             tab.frames.pop((seen.doc, owner.id), None)
         turns.release()

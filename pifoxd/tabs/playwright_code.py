@@ -50,7 +50,7 @@ class PlaywrightCode:
         def masked(found: re.Match[str]) -> str:
             return _js(hide(json.loads(found[0]))) if found[0][0] == '"' else found[0]
 
-        options = [f"test.use({_js(self._options)});", ""] * bool(self._options)
+        options = [f"test.use({_js(self._options)});", ""] if self._options else []
         # Only within strings, as a password may also be a word of the code.
         body = ["  " + _STRING.sub(masked, line) for line in self._lines]
         head = [FIRST_LINE, "import { expect, test } from '@playwright/test';", "", *options]
@@ -139,7 +139,7 @@ class PlaywrightCode:
         for one in routes:
             answer = {"status": one.status, "contentType": one.content_type, "body": one.body}
             end = "abort()" if one.abort else f"fulfill({_js(answer)})" if one.status else "fallback()"
-            wait = f"await new Promise((done) => setTimeout(done, {one.delay})); " * bool(one.delay)
+            wait = f"await new Promise((done) => setTimeout(done, {one.delay})); " if one.delay else ""
             self._lines.append(
                 f"await {page}.route(new RegExp({_js(one.pattern)}), async (route) => {{ {wait}await route.{end}; }});"
             )
@@ -171,7 +171,7 @@ class PlaywrightCode:
             self._lines.append(
                 f"await context.setGeolocation({{ latitude: {place[0]}, longitude: {place[1]} }});"
             )
-        if granted := [*(wanted.permissions or ()), *["geolocation"] * bool(place)]:
+        if granted := [*(wanted.permissions or ()), *(["geolocation"] if place else [])]:
             self._lines.append(f"await context.grantPermissions({_js(granted)});")
 
     def _typing(self, page: str, step: Step, target: Target) -> list[str]:
@@ -196,7 +196,8 @@ class PlaywrightCode:
         if step.secret:
             name = "SECRET_" + re.sub(r"[^A-Z\d]", "_", text.upper())
         else:
-            self._passwords += [text] * (text not in self._passwords)
+            if text not in self._passwords:
+                self._passwords.append(text)
             name = f"PASSWORD_{self._passwords.index(text) + 1}".removesuffix("_1")
         self.variables[name] = None
         return name
@@ -204,11 +205,13 @@ class PlaywrightCode:
 
 def _checks(page: str, step: Step) -> list[str]:
     negation = "not." * step.gone
-    checks = [f"expect({page}).{negation}toHaveURL((url) => url.href.includes({_js(step.url)}))"] * bool(
-        step.url
+    checks = (
+        [f"expect({page}).{negation}toHaveURL((url) => url.href.includes({_js(step.url)}))"]
+        if step.url
+        else []
     )
-    wanted = [f"getByText({_js(step.text)})"] * bool(step.text) + [f"locator({_js(step.selector)})"] * bool(
-        step.selector
+    wanted = ([f"getByText({_js(step.text)})"] if step.text else []) + (
+        [f"locator({_js(step.selector)})"] if step.selector else []
     )
     return checks + [
         f"expect({page}.{one}.filter({{ visible: true }}).first()).{negation}toBeVisible()" for one in wanted

@@ -65,7 +65,7 @@ class Setup:
 
     async def route(self, page: Page) -> None:
         is_cut_off = self.emulation.offline and not page.capabilities.emulates_natively
-        await page.route([*[_OFFLINE] * is_cut_off, *self.local_files, *self.routes.values()])
+        await page.route([*([_OFFLINE] if is_cut_off else []), *self.local_files, *self.routes.values()])
 
     async def emulate(self, page: Page) -> None:
         patches = self.patches(page)

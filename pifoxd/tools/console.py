@@ -66,9 +66,8 @@ async def console(call: Call, args: Console) -> Reply[Messages]:
         is_earlier = message.commits < page.activity.commits
         known = {} if is_earlier else origins
         places = [mask(stacks.place(frame, known.get(frame), page.activity.url)) for frame in frames]
-        lines = [
-            f"{'(earlier page) ' * is_earlier}{message.kind} {quote(mask(words))}{f' {times} times' * (times > 1)}"
-        ]
+        age, count = "(earlier page) " if is_earlier else "", f" {times} times" if times > 1 else ""
+        lines = [f"{age}{message.kind} {quote(mask(words))}{count}"]
         own = next(
             (frame for frame in frames if frame in known and "node_modules" not in known[frame].source), None
         )

@@ -1,6 +1,7 @@
 """Opening, listing, closing and looking at tabs."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -14,6 +15,7 @@ from pifoxd.browser.interface import Page
 from pifoxd.common.errors import ToolError
 from pifoxd.common.words import counted
 from pifoxd.policy import local_files, urls
+from pifoxd.snapshot import search
 from pifoxd.snapshot.items import Item, outline, spelt_out
 from pifoxd.snapshot.refs import Part
 from pifoxd.snapshot.view import Shown
@@ -173,9 +175,18 @@ async def snapshot(call: Call, args: Snapshot) -> Reply[PageInfo]:
     try:
         part = await _part(call, page, args)
         opened = part.id if isinstance(part, Item) and part.role == "row" else 0
-        seen = await observe.observe(
-            tab, page, lazy=not whole, afresh=not whole, marks=view.marks(part, args.offset), opened=opened
+        look = partial(
+            observe.observe,
+            tab,
+            page,
+            lazy=not whole,
+            afresh=not whole,
+            marks=view.marks(part, args.offset),
+            opened=opened,
         )
+        seen = await look(words=() if part else search.needed_words(args.query))
+        if seen.passed and not search.has_phrase(seen.items, args.query):  # Its words may still match apart.
+            seen = await look()
     except DialogOpen:
         return Reply(*report.without_view(tab, page))
     lines = outline(spelt_out(seen.items, part.id) if isinstance(part, Item) else seen.items)

@@ -74,8 +74,10 @@ async def compare(call: Call, args: Compare) -> Reply[Compared]:
     regions = [pictures.Tile(*region) for region in found.regions[:MOST_REGIONS]]
     if not found.pixels:
         return Reply("The screenshot is the same as the saved one.", Compared(True, 0, []))
-    lines = ["It is {}x{}, and the saved one {}x{}.".format(*found.size, *found.saved_size)] * (
-        found.size != found.saved_size
+    lines = (
+        ["It is {}x{}, and the saved one {}x{}.".format(*found.size, *found.saved_size)]
+        if found.size != found.saved_size
+        else []
     )
     places = "; ".join(f"{one.width}x{one.height} at ({one.x}, {one.y})" for one in regions)
     lines.append(

@@ -65,13 +65,16 @@ async def request(call: Call, args: Asked) -> Reply[Whole]:
         whole.frames = shown.entries
         dropped = details.frame_count - len(details.frames)
         return Reply(
-            "\n".join([*lines, shown.text, *[f"{dropped} earlier ones are not kept."] * (dropped > 0)]), whole
+            "\n".join(
+                [*lines, shown.text, *([f"{dropped} earlier ones are not kept."] if dropped > 0 else [])]
+            ),
+            whole,
         )
     if asked.method != "GET" and not page.capabilities.reports_sent:
         lines.append("This engine reports no request's body; camoufox and chromium do.")
     if whole.timing:
         lines.append(f"Time in ms: {', '.join(f'{phase} {ms}' for phase, ms in whole.timing.items())}.")
-    parts = [f"> {one.name}: {one.value}" for one in sent] + [whole.body] * bool(whole.body)
+    parts = [f"> {one.name}: {one.value}" for one in sent] + ([whole.body] if whole.body else [])
     lines.append(fence(harmless("\n".join(parts + [f"< {one.name}: {one.value}" for one in got]))))
     return Reply("\n".join(lines), whole)
 

@@ -5,10 +5,12 @@ import compileall
 from pathlib import Path
 
 from tests.bench import chart, contenders, own_costs, race
-from tests.rig import ENGINE, PYTHON_DOCS, ROOT, Site, table
+from tests.rig import CAMOUFOX, PYTHON_DOCS, ROOT, Site, table
 
-RACES = {"warm": race.warm, "fetch": race.fetch, "cold": race.cold, "memory": race.memory}
-PARTS = [*RACES, "daemon", "tools"]
+RACES = {
+    one.__name__: one for one in (race.warm, race.widgets, race.fetch, race.huge, race.cold, race.memory)
+}
+PARTS = [*RACES, "camoufox", "daemon", "tools"]
 
 
 def grid(corner, cells, show=lambda value: f"{value:.0f}"):
@@ -32,14 +34,15 @@ def main():
         compileall.compile_dir(ROOT / package, quiet=1)  # as an install does
     contenders.npm_install(Path(__file__).with_name("peers"), contenders.PEERS)
 
-    print(f"PiFox runs on {ENGINE}, and its peers on Chromium.\n")
     site, results = Site(), race.Results()
     for name in filter(parts.__contains__, RACES):
         RACES[name](site, results, options.rounds)
     if medians := results.medians():
         grid("Median, ms", medians)
         sizes = {
-            measure: results.sizes[measure] for measure in (race.FORM, race.LARGE_VIEW) if measure in medians
+            measure: results.sizes[measure]
+            for measure in (race.FORM, race.ARTICLE, race.LARGE_VIEW, race.LARGE_CONTROLS, race.LARGE_CLICK)
+            if measure in medians
         }
         grid("Calls, kB", sizes, lambda size: f"{size[0]}, {size[1] / 1000:.1f}")
         rows = [
@@ -49,6 +52,11 @@ def main():
         table(["Measure", "Against", "Ratio", "Target", ""], rows)
         if options.chart:
             options.chart.write_text(chart.svg(medians))
+    if "camoufox" in parts and CAMOUFOX:
+        results = race.Results()
+        for one in race.warm, race.cold, race.memory:
+            one(site, results, max(options.rounds // 2, 1), race.ON_CAMOUFOX)
+        grid(f"On {CAMOUFOX.name}, median ms", results.medians())
     if "daemon" in parts:
         costs = [*own_costs.daemon(site, options.rounds), *own_costs.hosts(options.rounds)]
         rows = [

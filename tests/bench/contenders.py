@@ -2,7 +2,6 @@
 
 import json
 import os
-import platform
 import re
 import shutil
 import subprocess
@@ -45,7 +44,7 @@ def memory_mb(roots):
 
 def handle(text, name, pattern):
     """A peer's own kind of ref for the control called `name`."""
-    control = re.compile(f'(button|textbox|combobox|checkbox) " ?{re.escape(name)} ?"')
+    control = re.compile(f'(button|textbox|combobox|checkbox|switch) "\\s*{re.escape(name)}\\s*"')
     refs = [
         found[1] for row in text.split("\n") if control.search(row) and (found := re.search(pattern, row))
     ]
@@ -79,9 +78,11 @@ class Contender:
 class PiFox(Contender):
     name = "PiFox"
 
+    engine = "chromium"
+
     def __init__(self):
         super().__init__()
-        self.home = Home()
+        self.home = Home(self.engine)
         self.home.env.pop(CERTIFICATES, None)
         self.call = self._connect()
         self._opened = False
@@ -105,12 +106,19 @@ class PiFox(Contender):
     def click(self, text, name):
         return self.call("camofox_click", {"ref": handle(text, name, r"\[(e\d+)\]")})
 
+    def fetch(self, url):
+        return self.call("web_fetch", {"url": url})
+
     def form(self, url):
         return do_form_task(self._call, url)
 
     def close(self):
         self._bridge.close()
         self.home.close()
+
+
+class PiFoxOnCamoufox(PiFox):
+    engine = "camoufox"
 
 
 class PiFoxCli(PiFox):
@@ -130,8 +138,7 @@ class AgentBrowser(Contender):
 
     def __init__(self):
         super().__init__()
-        machine = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
-        self._binary = PEERS / f"node_modules/agent-browser/bin/agent-browser-{sys.platform}-{machine}"
+        self._binary = next(PEERS.glob("node_modules/@agent-browser/cli-*/bin/agent-browser*"))
         self._binary.chmod(0o755)
         self.env["AGENT_BROWSER_EXECUTABLE_PATH"] = str(self.chromium)
         self.env.pop("XDG_RUNTIME_DIR", None)
@@ -147,28 +154,38 @@ class AgentBrowser(Contender):
         return "@" + handle(text, name, r"ref=(e\d+)")
 
     def visit(self, url):
-        return self.batch(["open", url], ["snapshot"])
+        return self.batch(["open", url], ["snapshot", "--delta"])
+
+    def controls(self, url):
+        """Its smallest view, which has no running text."""
+        return self.batch(["open", url], ["snapshot", "-i"])
 
     def snapshot(self):
         return self.batch(["snapshot"])
 
     def click(self, text, name):
-        return self.batch(["click", self._ref(text, name)], ["snapshot"])
+        return self.batch(["click", self._ref(text, name)], ["snapshot", "--delta"])
+
+    def fetch(self, url):
+        return self.batch(["read", url])
 
     def form(self, url):
-        def submit(fields, *rest, button, until):
+        def submit(fields, *rest, button):
             fills = [["fill", self._ref(texts[-1], name), value] for name, value in fields.items()]
-            # Its click waits for nothing, so without this the snapshot may show the old page.
-            press = ["click", self._ref(texts[-1], button)], ["wait", "--text", until]
+            press = ["click", self._ref(texts[-1], button)], ["wait", "--load", "load"]
             texts.append(self.batch(*fills, *rest, *press, ["snapshot", "-i"]))
+            while (
+                f'button "{button}"' in texts[-1]
+            ):  # Its click waits for nothing, so this may be the old page.
+                texts.append(self.batch(["snapshot", "-i"]))
 
-        texts = [self.batch(["open", url], ["snapshot", "-i"])]
-        submit(LOGIN, button="Sign in", until="Country")
+        texts = [self.controls(url)]
+        submit(LOGIN, button="Sign in")
         others = (
             ["select", self._ref(texts[-1], "Country"), COUNTRY],
             ["check", self._ref(texts[-1], "Terms")],
         )
-        submit(TEXTS, *others, button="Send", until="confirmed")
+        submit(TEXTS, *others, button="Send")
         return texts
 
     def close(self):
@@ -267,10 +284,13 @@ class DevToolsMcp(Contender):
 
 class StockCamofox(Contender):
     name = "stock camofox"
+    engine = "chromium"
 
     def __init__(self):
         super().__init__()
-        self._server = StockServer(NODE_DISABLE_COMPILE_CACHE="1")  # The cache is PiFox's doing.
+        self._server = StockServer(
+            engine=self.engine, NODE_DISABLE_COMPILE_CACHE="1"
+        )  # The cache is PiFox's doing.
         self.close = self._server.close
         self._tab = None
 
@@ -295,11 +315,15 @@ class StockCamofox(Contender):
         reply = self._server.http.get(f"/tabs/{self._tab}/snapshot", params={"userId": "bench"})
         return reply.raise_for_status().json()["snapshot"]
 
-    def click_only(self, text, name):
-        return self._post("click", ref=self._ref(text, name))
+    def new_tab(self, url):
+        self._tab = None
+        return self.visit(url)
+
+    def root(self):
+        return self._server.process
 
     def click(self, text, name):
-        return self.click_only(text, name) + self.snapshot()
+        return self._post("click", ref=self._ref(text, name)) + self.snapshot()
 
     def form(self, url):
         texts = [self._go(url), self.snapshot()]
@@ -313,28 +337,8 @@ class StockCamofox(Contender):
         return [*texts, self._post("click", selector="#send"), self.snapshot()]
 
 
-class Readability(AgentBrowser):
-    """A warm browser, with Readability and Turndown in a warm process."""
-
-    name = "browser + Readability"
-
-    def __init__(self):
-        super().__init__()
-        npm_install(Path(__file__).with_name("wcxb_peer"), folder := ROOT / ".cache" / "readability")
-        self._node = psutil.Popen(
-            ["node", folder / "readability.mjs"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        )
-
-    def fetch(self, url):
-        html = json.loads(
-            self.batch(["open", url], ["eval", "document.documentElement.outerHTML"]).splitlines()[-1]
-        )
-        self._node.stdin.write(json.dumps({"url": url, "html": html}).encode() + b"\n")
-        self._node.stdin.flush()
-        return json.loads(self._node.stdout.readline())["markdown"]
-
-    def close(self):
-        return [self._node, *(super().close() or ())]
+class StockOnCamoufox(StockCamofox):
+    engine = "camoufox"
 
 
 def until_quiet(seconds=3):

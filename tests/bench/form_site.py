@@ -3,6 +3,7 @@
 import re
 import secrets
 
+from tests.bench.pages import analytics
 from tests.rig import ref
 
 LOGIN = {"Username": "ada", "Password": "correct horse"}
@@ -27,12 +28,12 @@ def _inputs(names):
 class FormSite:
     def __init__(self, site):
         self.orders = {}
-        self._site = site
+        self._analytics = analytics(site)
         self._done = site.route(self._order)
         self._form = site.route(self._show_form)
         login = site.route(self._log_in)
         page = f"<h1>Sign in</h1><form method=post action={login}>{_inputs(LOGIN)}<button id=go>Sign in</button></form>"
-        self.url = site.page(page, title="Sign in")
+        self.url = site.page(page + self._analytics, title="Sign in")
 
     def check(self, text):
         """Fails unless `text` shows the number of an order that arrived whole."""
@@ -52,6 +53,7 @@ class FormSite:
             f"<!doctype html><title>Order</title><h1>Order</h1><form method=post action={self._done}>{_inputs(TEXTS)}"
             f"<p><label>Country <select id=Country name=Country><option>France<option>Japan<option>{COUNTRY}</select></label>"
             "<p><label><input type=checkbox id=Terms name=Terms> Terms</label><p><button id=send>Send</button></form>"
+            + self._analytics
         )
 
     def _order(self, request):

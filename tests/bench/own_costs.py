@@ -36,7 +36,7 @@ def _work(env, url, ready, stop):
 def daemon(site, rounds):
     """Rows of (measure, value, target)."""
     url = site.page(COUNTER)
-    with Home() as home:
+    with Home("chromium") as home:
         tab = Tab(home.client("cli"), url)
         process, add = home.daemon(), tab.ref('"Add"')
 
@@ -93,7 +93,7 @@ def daemon(site, rounds):
             tab.client.call("web_fetch", url=f"{site.url}/library/{page}.html")
         tab.call("close_tab")
         time.sleep(8)
-        yield "The idle daemon after all that (MB resident)", process.memory_info().rss / 2**20, 45
+        yield "The idle daemon after all that (MB resident)", process.memory_info().rss / 2**20, 40
 
 
 def _pi(home, name):
@@ -103,7 +103,7 @@ def _pi(home, name):
 
 def hosts(rounds):
     """More rows of (measure, value, target)."""
-    with Home() as home:
+    with Home("chromium") as home:
         bridge = Stdio([c.CTL, "mcp"], home.env)  # It has to start the daemon, which costs it the most.
         assert bridge.request("tools/list")["tools"]
         yield "`pifoxctl mcp` (MB resident)", bridge.process.memory_info().rss / 2**20, 15
@@ -154,7 +154,7 @@ def _calls(url):
 def tools(site, rounds, pages):
     """Median ms by tool, then by (page, interface)."""
     with ExitStack() as stack:
-        home = stack.enter_context(Home(keep_alive=1))
+        home = stack.enter_context(Home("chromium", keep_alive=1))
         client, bridge = home.client(), Stdio([c.CTL, "mcp"], home.env)
         stack.callback(bridge.close)
         pi = _pi(home, "pi")

@@ -1,34 +1,44 @@
-"""PiFox beside its peers: the same Chromium and pages, in turns, with every effect checked."""
+"""PiFox beside its peers: the same browser and pages, in turns, with every effect checked."""
 
-import re
 import secrets
 import statistics
 import time
+import urllib.request
 from collections import defaultdict
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
+from tests import npm
+from tests.apps.conftest import WIDGETS, serve_widgets
 from tests.bench import contenders as c
+from tests.bench import pages
 from tests.bench.form_site import FormSite
-from tests.rig import PYTHON_DOCS, Home, Tab
+from tests.rig import Home, Tab
 
-FORM, CLICK, BARE_CLICK, SNAPSHOT = (
-    "Form task",
-    "Click and see the effect",
-    "Click alone",
-    "Snapshot, small page",
-)
-LARGE_VIEW, LARGE_CLICK, FETCH, COLD = (
-    "First view, large page",
-    "Click, large page",
-    "Fetch a page",
-    "Cold start",
-)
+FORM = "Form task"
+SNAPSHOT = "Snapshot, small page"
+BARE_CLICK = "Click, bare page"
+CLICK = "Click, with timers and beacons"
+WIDGET_CLICKS = {"mui?switch": "Click, MUI switch", "antd?checkbox": "Click, Ant checkbox"}
+ARTICLE = "Open an article"
+LARGE_VIEW = "First view, large page"
+LARGE_CONTROLS = "Its controls alone"
+LARGE_CLICK = "Click, large page"
+FETCH = "Fetch the article"
+STYLED_FETCH = "The same, with a style sheet"
+QUERY = "Query 20,000 rows"
+CHOOSE = "Choose among 50,000 options"
+COLD = "Cold start"
 MEMORY = "Memory of 8 sessions (MB)"
-# The large page gets one button, whose effect can be checked. It comes first, as camofox gives only 500 refs.
-BUTTON = (
-    "<button style='position: fixed; top: 50%; z-index: 9' "
-    "onclick=\"this.nextSibling.value = 'Pressed ' + location.search.slice(1)\">Press</button><output></output>"
+PLAIN_HTTP, BARE_SCRIPT = "plain HTTP", "bare script"
+ON_CHROMIUM = (
+    c.PiFox,
+    c.AgentBrowser,
+    c.PlaywrightMcp,
+    c.PlaywrightMcpUnsettled,
+    c.DevToolsMcp,
+    c.StockCamofox,
 )
+ON_CAMOUFOX = c.PiFoxOnCamoufox, c.StockOnCamoufox
 
 
 class Results:
@@ -52,93 +62,121 @@ class Results:
         }
 
 
-def warm(site, results, rounds):
-    form = FormSite(site)
-    small = site.page(
-        f"<h1>Small</h1><p>Some text and <a href=/>a link</a>.</p><input aria-label=Name>{BUTTON}"
-    )
-    page = (PYTHON_DOCS / "library/stdtypes.html").read_text()
-    large = site.serve(page.replace("<body>", f"<body>{BUTTON}"), "/library/stdtypes-button.html")
-    kinds = (
-        c.PiFox,
-        c.PiFoxCli,
-        c.AgentBrowser,
-        c.PlaywrightMcp,
-        c.PlaywrightMcpUnsettled,
-        c.DevToolsMcp,
-        c.StockCamofox,
-    )
+def _turns(kinds, results, rounds):
+    """Each contender with where to note its times. The first round only warms up, and another leads each."""
     with ExitStack() as stack:
         field = [stack.enter_context(kind()) for kind in kinds]
         for number in range(rounds + 1):
-            into = results if number else Results()  # the first round warms up
             for one in field[number % len(field) :] + field[: number % len(field)]:
-                form.check(into.time(FORM, one.name, one.form, form.url)[-1])
-                one.visit(f"{small}?{(token := secrets.token_hex(4))}")
-                text = into.time(SNAPSHOT, one.name, one.snapshot)
-                assert f"Pressed {token}" in into.time(CLICK, one.name, one.click, text, "Press")
-                if isinstance(one, c.StockCamofox):
-                    text = one.visit(f"{small}?{(token := secrets.token_hex(4))}")
-                    into.time(BARE_CLICK, one.name, one.click_only, text, "Press")
-                    assert f"Pressed {token}" in one.snapshot()
-                text = into.time(LARGE_VIEW, one.name, one.visit, f"{large}?{token}")
-                assert "Truth Value Testing" in text
-                assert f"Pressed {token}" in into.time(LARGE_CLICK, one.name, one.click, text, "Press")
-                one.visit(small)
+                yield one, results if number else Results()
+
+
+def warm(site, results, rounds, kinds=ON_CHROMIUM):
+    form, large = FormSite(site), pages.large(site)
+    bare, ordinary = pages.small(site, is_bare=True), pages.small(site)
+    for one, into in _turns(kinds, results, rounds):
+        form.check(into.time(FORM, one.name, one.form, form.url)[-1])
+        for measure, url in (CLICK, ordinary), (BARE_CLICK, bare):
+            text = one.visit(f"{url}?{(token := secrets.token_hex(4))}")
+            assert f"Pressed {token}" in into.time(measure, one.name, one.click, text, "Press")
+        assert f"Pressed {token}" in into.time(SNAPSHOT, one.name, one.snapshot)
+        assert "by breakfast" in into.time(ARTICLE, one.name, one.visit, pages.article(site))
+        text = into.time(LARGE_VIEW, one.name, one.visit, f"{large}?{token}")
+        assert "Truth Value Testing" in text
+        assert f"Pressed {token}" in into.time(LARGE_CLICK, one.name, one.click, text, "Press")
+        one.visit(bare)
+        if isinstance(one, c.AgentBrowser):
+            assert "Truth Value Testing" in into.time(LARGE_CONTROLS, one.name, one.controls, large)
+            one.visit(bare)
+
+
+def widgets(site, results, rounds):
+    with contextmanager(serve_widgets)(WIDGETS, npm.find_node()) as gallery:
+        for one, into in _turns(ON_CHROMIUM[:-1], results, rounds):
+            for name, measure in WIDGET_CLICKS.items():
+                one.visit(gallery(name))
+                c.until_quiet()
+                assert "Wrapped as a gift" in into.time(measure, one.name, one.click, one.snapshot(), "Gift")
 
 
 def fetch(site, results, rounds):
-    with c.PiFox() as ours, c.Readability() as theirs:
-        ways = {ours.name: lambda url: ours.call("web_fetch", {"url": url}), theirs.name: theirs.fetch}
-        for number in range(rounds + 1):
-            for name, way in ways.items():
-                url = f"{site.url}/library/json.html?{secrets.token_hex(4)}"
-                text = (results if number else Results()).time(FETCH, name, way, url)
-                assert re.search("lightweight data interchange", text)
+    def plainly(url):
+        return urllib.request.urlopen(url).read().decode()
+
+    for one, into in _turns((c.PiFox, c.AgentBrowser), results, rounds):
+        for measure, is_styled in (FETCH, False), (STYLED_FETCH, True):
+            for name, way in (one.name, one.fetch), (PLAIN_HTTP, plainly):
+                assert "by breakfast" in into.time(
+                    measure, name, way, pages.article(site, is_styled=is_styled)
+                )
 
 
-def cold(site, results, rounds):
+def huge(site, results, rounds):
+    (table, code), choice = pages.table(site), pages.choice(site)
+    with Home("chromium") as home:
+        tab = Tab(home.client(), table)
+        for _ in range(rounds):
+            assert f'"Order {code}"' in results.time(QUERY, c.PiFox.name, lambda: tab.snapshot(query=code))
+            results.samples[QUERY][BARE_SCRIPT].append(tab.js(pages.BARE_WALK))
+        tab.text = tab.call("navigate", url=choice).text
+        for number in range(40_000, 40_000 + rounds):
+            results.time(
+                CHOOSE,
+                c.PiFox.name,
+                tab.act,
+                {"action": "select", "on": "combobox", "text": f"Town {number}"},
+            )
+            assert tab.js("document.querySelector('select').value") == str(number)
+            results.samples[CHOOSE][BARE_SCRIPT].append(tab.js(pages.BARE_WALK))
+
+
+def cold(site, results, rounds, kinds=ON_CHROMIUM):
     url = site.page("<h1>Awake</h1>")
     for _ in range(rounds):
-        for kind in c.PiFox, c.AgentBrowser, c.PlaywrightMcp, c.DevToolsMcp, c.StockCamofox:
+        for kind in (kind for kind in kinds if kind is not c.PlaywrightMcpUnsettled):
             with ExitStack() as stack:
                 assert "Awake" in results.time(
                     COLD, kind.name, lambda k=kind, s=stack: s.enter_context(k()).visit(url)
                 )
 
 
-def memory(site, results, rounds):
+def memory(site, results, rounds, kinds=ON_CHROMIUM):
+    """PiFox's sessions and camofox's tabs share a browser. Each session of agent-browser's has its own."""
     url = site.page("<h1>Awake</h1>")
-    with Home() as home:
-        for _ in range(8):
-            assert "Awake" in Tab(home.client(), url).text
-        time.sleep(3)
-        results.samples[MEMORY][c.PiFox.name].append(c.memory_mb([home.daemon()]))
-    with ExitStack() as stack:
-        sessions = [stack.enter_context(c.AgentBrowser()) for _ in range(8)]
-        assert all("Awake" in one.visit(url) for one in sessions)
-        time.sleep(3)
-        results.samples[MEMORY][c.AgentBrowser.name].append(c.memory_mb([one.daemon() for one in sessions]))
+
+    def note(name, roots):
+        time.sleep(4)
+        results.samples[MEMORY][name].append(c.memory_mb(roots))
+
+    with Home(kinds[0].engine) as home:
+        assert all("Awake" in Tab(home.client(), url).text for _ in range(8))
+        note(c.PiFox.name, [home.daemon()])
+    with kinds[-1]() as stock:
+        assert all("Awake" in stock.new_tab(url) for _ in range(8))
+        note(stock.name, [stock.root()])
+    if c.AgentBrowser in kinds:
+        with ExitStack() as stack:
+            sessions = [stack.enter_context(c.AgentBrowser()) for _ in range(8)]
+            assert all("Awake" in one.visit(url) for one in sessions)
+            note(c.AgentBrowser.name, [one.daemon() for one in sessions])
 
 
-REPORTING = (c.AgentBrowser.name, c.PlaywrightMcp.name, c.DevToolsMcp.name, c.StockCamofox.name)
-# PiFox's measure, the peers whose best it is held to, their measure, and the most that the ratio may be.
+# PiFox's measure, whom it is held to and in which measure, and the most that the ratio may be.
 TARGETS = [
-    (FORM, [c.AgentBrowser.name], FORM, 0.8),
-    (FORM, [c.PlaywrightMcp.name, c.DevToolsMcp.name], FORM, 0.25),
-    (FORM, [c.StockCamofox.name], FORM, 0.1),
-    (CLICK, [c.StockCamofox.name], BARE_CLICK, 1 / 12),
-    (SNAPSHOT, [c.StockCamofox.name], SNAPSHOT, 1 / 15),
-    (LARGE_VIEW, REPORTING, LARGE_VIEW, 0.5),
-    (LARGE_CLICK, REPORTING, LARGE_CLICK, 0.5),
-    (FETCH, [c.Readability.name], FETCH, 0.5),
-    (COLD, [c.StockCamofox.name], COLD, 0.8),
-    (MEMORY, [c.AgentBrowser.name], MEMORY, 0.4),
+    (CLICK, c.PiFox.name, BARE_CLICK, 3),
+    *((measure, c.PlaywrightMcp.name, measure, 0.2) for measure in WIDGET_CLICKS.values()),
+    (ARTICLE, c.AgentBrowser.name, ARTICLE, 0.5),
+    (FETCH, PLAIN_HTTP, FETCH, 4),
+    (FORM, c.AgentBrowser.name, FORM, 0.5),
+    (COLD, c.AgentBrowser.name, COLD, 1.2),
+    (QUERY, BARE_SCRIPT, QUERY, 3),
+    (CHOOSE, BARE_SCRIPT, CHOOSE, 3),
+    (MEMORY, c.StockCamofox.name, MEMORY, 0.8),
+    (MEMORY, c.AgentBrowser.name, MEMORY, 0.33),
 ]
 
 
 def verdicts(medians):
-    for measure, peers, theirs, most in TARGETS:
+    for measure, peer, theirs, most in TARGETS:
         if measure in medians:
-            best = min(peers, key=medians[theirs].get)
-            yield measure, best, medians[measure][c.PiFox.name] / medians[theirs][best], most
+            yield measure, peer, medians[measure][c.PiFox.name] / medians[theirs][peer], most

@@ -186,3 +186,17 @@ def test_an_image_in_a_tab_says_what_it_is(client, site):
     picture = io.BytesIO()
     Image.new("RGB", (90, 90)).save(picture, "PNG")
     assert "This is an image" in Tab(client, site.serve(picture.getvalue(), mime="image/png")).text
+
+
+def test_a_query_in_a_long_table_misses_no_way_of_showing_its_words(open_page):
+    rows = [f"<tr><td>Order {n}<td><button>Ship</button>" for n in range(900)]
+    rows[200] = "<tr><td>Two<td><b>Over</b>due<td><button>Ship</button>"
+    rows[300] = "<tr><td>Three<td><span class=late></span>"
+    rows[400] = "<tr><td>Four<td><input id=note aria-label=Note>"
+    rows[500] = "<tr><td>Five<td><button aria-label='Mark overdue'>!</button>"
+    rows[600] = "<tr><td>Six<td><div id=host></div>"
+    tab = open_page(f"""<style>.late::after {{ content: 'Overdue' }}</style><table>{"".join(rows)}</table>
+        <script>note.value = 'overdue'; host.attachShadow({{mode: 'open'}}).innerHTML = 'Overdue'</script>""")
+    found = tab.snapshot(query="overdue")
+    assert all(f'"{row}' in found for row in ("Two", "Three", "Four", "Five", "Six"))
+    assert '"Order 777' in tab.snapshot(query="777 button ship")

@@ -88,12 +88,15 @@ export function describe(el, role = roleOf(el, getComputedStyle(el)) || 'generic
   if (name !== styled || (role === 'link' && isStruck(getComputedStyle(el)))) item.state = `${item.state} struck`.trim();
   item.value = valueIn(el, role).slice(0, 100000);
   if (!name && item.acts) item.hint = hintOf(el);
+  return item;
+}
+
+/** The labels of a control's options. @param {any} el @param {string} role */
+export function labelsOffered(el, role) {
   const select = el.localName === 'select' ? el : role === 'combobox' && selectBehind(el);
   // A list that is fetched has only its chosen options in the select behind it.
-  if (select === el || (select && select.length > select.selectedOptions.length + 1)) {
-    item.options = [...select.options].map((option) => squeeze(option.label));
-  }
-  return item;
+  if (select !== el && !(select && select.length > select.selectedOptions.length + 1)) return undefined;
+  return [...select.querySelectorAll('option')].map((option) => squeeze(option.label));
 }
 
 /** The element with the focus, or the option that it points at. */

@@ -8,8 +8,22 @@ import { squeeze } from './text.js';
 
 /** @param {any} el @param {string[]} values */
 function setValue(el, values) {
-  if (el.localName === 'select') for (const option of el.options) option.selected = values.includes(String(option.index));
-  else Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, 'value')?.set?.call(el, values[0]);
+  if (el.localName === 'select') {
+    el.selectedIndex = Number(values[0] ?? -1); // Setting each option in turn would have the browser go through all each time.
+    for (const index of values.slice(1)) el.options[Number(index)].selected = true;
+  } else Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, 'value')?.set?.call(el, values[0]);
+}
+
+const isUsable = (/** @type {Element} */ option) => !option.matches(':disabled') && getComputedStyle(option).display !== 'none';
+
+/** The option from which one key leads to that at `at`. @param {HTMLOptionsCollection} options @param {number} at */
+function neighbourOf(options, at) {
+  for (const [step, key] of /** @type {const} */ ([[-1, 'ArrowDown'], [1, 'ArrowUp']])) {
+    let index = at + step;
+    while (options[index] && !isUsable(options[index])) index += step;
+    if (options[index] && isUsable(options[at])) return { index, key };
+  }
+  return null;
 }
 
 /** @param {number} id */
@@ -25,15 +39,13 @@ export const optionsOf = (id) => ({
  */
 export function stage(id, values, byKeys) {
   const el = node(id);
+  if (el.localName === 'select') {
+    const near = byKeys && !el.multiple && neighbourOf(el.options, Number(values[0]));
+    setValue(el, near ? [String(near.index)] : values);
+    return near ? [near.key] : [];
+  }
   const before = el.value;
   setValue(el, values);
-  if (el.localName === 'select') {
-    const usable = [...el.options].filter((option) => !option.matches(':disabled') && getComputedStyle(option).display !== 'none');
-    const at = usable.indexOf(el.selectedOptions[0]);
-    if (!byKeys || el.multiple || at < 0 || usable.length < 2) return [];
-    el.selectedIndex = usable[at ? at - 1 : 1].index;
-    return [at ? 'ArrowDown' : 'ArrowUp'];
-  }
   if (el.type === 'range' ? Number(el.value) !== Number(values[0]) : el.value.toLowerCase() !== values[0].toLowerCase()) {
     setValue(el, [before]);
     return null;

@@ -7,6 +7,7 @@ import { title } from './document.js';
 import { Laziness } from './lazy.js';
 import { DOC } from './nodes.js';
 import { action, hasTimer } from './settle.js';
+import { Sought } from './sought.js';
 import { words } from './text.js';
 import { Walk } from './walk.js';
 import { wallSigns } from './walls.js';
@@ -14,12 +15,12 @@ import { wallSigns } from './walls.js';
 const PRESSED = words('button clickable checkbox switch');
 
 /**
- * @param {{ lazy: boolean, afresh: boolean, marks: number[], opened: number }} options `marks` are nodes whose start
+ * @param {{ lazy: boolean, afresh: boolean, marks: number[], opened: number, words: string[] }} options `marks` are nodes whose start
  *   and end in the list are wanted even if they show nothing. `afresh` forgets what earlier lazy walks entered.
- *   The cells of the row `opened` are listed one by one.
+ *   The cells of the row `opened` are listed one by one. With `words`, rows of long lists that lack one are left out.
  */
-export function look({ lazy, afresh, marks, opened }) {
-  const walk = new Walk(new Laziness(lazy, afresh), { marks: new Set(marks), opened });
+export function look({ lazy, afresh, marks, opened, words: sought }) {
+  const walk = new Walk(new Laziness(lazy, afresh), { marks: new Set(marks), opened, sought: sought.length ? new Sought(sought) : undefined });
   const items = document.documentElement ? walk.itemsIn(document.documentElement) : [];
   for (const group of walk.twins.values()) {
     tellApart(group);
@@ -30,7 +31,8 @@ export function look({ lazy, afresh, marks, opened }) {
   if (lazy) touched.clear();
   page.submitted = false;
   endAction();
-  return { ...facts, ...waits, items, signs: items.length < 60 && window === top ? wallSigns() : {} };
+  const passed = Boolean(walk.sought?.keptRows.values().some(Boolean));
+  return { ...facts, ...waits, passed, items, signs: items.length < 60 && window === top ? wallSigns() : {} };
 }
 
 /** Gives each of some controls that look alike its context. @param {[any, any][]} group each item with its element */

@@ -142,7 +142,8 @@ export async function ready(ms) {
   const scripted = nextTimer() > 1;
   if (document.readyState === 'loading') await until(ms, (done) => document.addEventListener('DOMContentLoaded', done));
   if (document.readyState === 'loading') return false;
-  const isBare = () => document.getElementsByTagName('*').length < 200 && squeeze(document.body?.innerText).length < 40;
+  const hasForm = () => document.querySelector('form:has(button,[type=submit]) input[type=password]')?.checkVisibility();
+  const isBare = () => document.getElementsByTagName('*').length < 200 && squeeze(document.body?.innerText).length < 40 && !hasForm();
   for (let waits = 0; document.readyState === 'interactive' && waits < 20 && (!waits || lacksParts() || isBare()); waits++) {
     await until(GRACE_MS, (done) => addEventListener('load', done));
   }

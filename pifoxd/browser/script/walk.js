@@ -2,7 +2,7 @@
 
 import { observe } from './changes.js';
 import { hostOf, isCarrier } from './concealed.js';
-import { checkedOf, describe, valueIn } from './describe.js';
+import { checkedOf, describe, labelsOffered, valueIn } from './describe.js';
 import { isBrief, isCellRole, partsOfRow } from './grids.js';
 import { codeLines, isGutter, isLineNumber } from './lines.js';
 import { Listing } from './listing.js';
@@ -28,9 +28,10 @@ const SMALLEST_PICTURE = 40; // pixels; a smaller image with no name is an ornam
 export class Walk {
   /**
    * @param {import('./lazy.js').Laziness | null} laziness
-   * @param {{ marks?: Set<number>, opened?: number, onlyText?: boolean }} options with `onlyText`, a control is only its text or value
+   * @param {{ marks?: Set<number>, opened?: number, sought?: import('./sought.js').Sought, onlyText?: boolean }} options with `onlyText`, a control is only its text or value
    */
-  constructor(laziness, { marks, opened, onlyText }) {
+  constructor(laziness, { marks, opened, sought, onlyText }) {
+    this.sought = sought;
     this.laziness = laziness;
     this.marks = marks?.size ? marks : null;
     this.opened = opened ? node(opened) : null;
@@ -54,6 +55,7 @@ export class Walk {
 
   /** @param {any} el @param {Place} outer */
   visit(el, outer) {
+    if (this.sought?.canPass(el)) return;
     const id = this.marks && idOf.get(el);
     const isMarked = id && this.marks?.has(id);
     if (isMarked) this.listing.add({ id, role: 'mark', name: '', depth: outer.depth });
@@ -179,6 +181,7 @@ export class Walk {
     this.listing.add(Object.assign(item, this.listing.placeOf(box, at)), at.flat && at.unseen);
     if (role === 'scrollable') Object.assign(item, { acts: true, hint: item.name ? '' : hintOf(el) });
     if (role === 'iframe' && el.loading === 'lazy' && item.away) item.state = 'unloaded';
+    if (role === 'combobox' || el.localName === 'select') item.options = labelsOffered(el, role);
     if (role === 'link') item.url = el.href?.baseVal ?? el.href;
     if (role === 'canvas' && !item.away) item.picture = pictureOf(el);
     if (el.matches('[aria-modal=true],:modal')) item.state = `${item.state ?? ''} modal`.trim();

@@ -56,7 +56,8 @@ class Sending:
             page, self._mark, self._frame.number, patient=self._context.is_last_step
         )
         stopped_outside = await aim.disarm(page, self._frame.parent)
-        if settled.landed is not Landing.UNKNOWN and tab.guarded == self._frame:
+        is_replaced = page.activity.commits > self._mark.commits
+        if is_replaced or (settled.landed is not Landing.UNKNOWN and tab.guarded == self._frame):
             tab.guarded = None
         self.landing = Landing.STOPPED if stopped_outside else settled.landed
         tab.notes += settled.notes

@@ -30,14 +30,6 @@ async def send_keys(context: Context, point: Point, text: str, *, framed: bool =
             await page.type_keys(piece)
 
 
-async def press_in(context: Context, item: Item, *keys: str) -> None:
-    """Keys for an element that this step has given the focus."""
-    for guard in guarded(context, item, Purpose.KEYS):
-        async with guard:
-            for key in keys:
-                await context.page.press(key)
-
-
 async def press(context: Context, step: Step) -> outcomes.Pressed:
     item = await context.optional_element_of(step)
     outcome = outcomes.Pressed(key_name(step.text or ""), context.name(item) if item else None)

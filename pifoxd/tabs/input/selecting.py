@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import msgspec
 
+from pifoxd.browser.activity import Mark
 from pifoxd.browser.errors import BrowserError, DialogOpen, DocumentGone
 from pifoxd.common.errors import ToolError
 from pifoxd.snapshot import render
@@ -96,7 +97,7 @@ class _Choice:
         self._stuck: list[str] = []  # not wanted, and still marked after a click
 
     async def make(self, wanted: list[str], *, only: bool) -> None:
-        before = await self._shown()
+        before, mark = await self._shown(), self._context.page.activity.mark()
         for text in wanted:
             self._labels.append(await self._set(text))
         if before and [before.text] == self._labels and not str(await self._shown()):
@@ -108,13 +109,20 @@ class _Choice:
         await self.list.close()
         if not await self._is_shown():
             await settle(self._context, self._control.frame)
-            await self._set_again(wanted)
+            await self._set_again(wanted, before, mark)
         self._conclude(before, await self._shown(), only=only)
 
-    async def _set_again(self, wanted: list[str]) -> None:
-        """A list that is drawn anew under the mouse can lose one of several choices. Its chips show which."""
-        shown = await self._shown()
-        if not (shown and any(piece.remover and piece.text in self._labels for piece in shown.pieces)):
+    async def _set_again(self, wanted: list[str], before: _Shown | None, mark: Mark) -> None:
+        """A list that moves or is drawn anew under the mouse can lose a choice.
+
+        Its chips show that, and so does a control that shows its old value on a page that has done nothing.
+        """
+        if not (shown := await self._shown()):
+            return
+        has_chips = any(piece.remover and piece.text in self._labels for piece in shown.pieces)
+        is_as_before = self._control.role == "combobox" and bool(str(shown)) and str(shown) == str(before)
+        is_quiet = not (shown.elsewhere or self._context.page.activity.made(mark))
+        if not (has_chips or (is_as_before and is_quiet)):
             return
         for text, label in zip(wanted, self._labels, strict=True):
             if not shown.has(label, in_a_row=True) and label not in self._marked:

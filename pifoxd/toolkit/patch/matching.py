@@ -1,6 +1,7 @@
 """Finds lines in a file, as exactly as they can be found. No I/O."""
 
 import difflib
+import unicodedata
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -18,7 +19,7 @@ _FORMS: tuple[Callable[[str], str], ...] = (
     str,
     str.rstrip,
     str.strip,
-    lambda line: line.translate(_PLAIN).strip(),
+    lambda line: unicodedata.normalize("NFC", line).translate(_PLAIN).strip(),
 )
 COMMON = 200  # A line that a file has more often says nothing about where a hunk belongs.
 MOST_COMPARED = 20_000

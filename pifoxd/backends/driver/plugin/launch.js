@@ -5,6 +5,8 @@ import { engine, inner, playwright, visible } from './host.js';
 
 const { PIFOX_BROWSER: executablePath, PIFOX_PROXY: proxy, PIFOX_DIRECT: direct } = process.env;
 const CACHE_MB = 200;
+// Chromium draws its address bar and its popups as web pages, in processes of their own, even where nobody can see them.
+const UNSEEN_FEATURES = 'WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,InitialWebUI,WebUIReloadButton';
 // With host lists, nothing may go round the proxy: not DNS, and not WebRTC's UDP.
 const strict = Boolean(process.env.PIFOX_STRICT);
 
@@ -46,7 +48,9 @@ function withoutWindow(type) {
     const prepared = await Object.getPrototypeOf(own)._prepareToLaunch.call(own, { ...options, ignoreAllDefaultArgs: false }, false, folder);
     if (engine === 'chromium') savePdfs(prepared.userDataDir);
     // Without partitions, a frame from another site would get no storage at all.
-    const browserArguments = prepared.browserArguments.map((/** @type {string} */ one) => one.replace(',ThirdPartyStoragePartitioning', ''));
+    const browserArguments = prepared.browserArguments.map((/** @type {string} */ one) =>
+      one.replace(',ThirdPartyStoragePartitioning', '').replace(/^--disable-features=/, visible ? '$&' : `$&${UNSEEN_FEATURES},`),
+    );
     return { ...prepared, browserArguments };
   };
   return /** @type {import('playwright-core').BrowserType} */ (type);

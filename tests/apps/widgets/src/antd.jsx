@@ -16,6 +16,10 @@ showReact({
     const [value, set] = useHeld(['id0', 'id2'], (ids) => labelsOf(ids).sort());
     return labelled('Fruit', <A.Select id="w" mode="multiple" options={pairs(FRUIT)} value={value} onChange={set} />);
   },
+  checkbox() {
+    const [value, set] = useHeld(false);
+    return <><A.Checkbox checked={value} onChange={(event) => set(event.target.checked)}>Gift</A.Checkbox>{value && <p>Wrapped as a gift</p>}</>;
+  },
   slider() {
     const [value, set] = useHeld(30);
     return <A.Slider ariaLabelForHandle="Volume" max={1000} value={value} onChange={set} />;

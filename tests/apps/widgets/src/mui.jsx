@@ -59,7 +59,7 @@ showReact({
   },
   switch() {
     const [value, set] = useHeld(false);
-    return <M.FormControlLabel label="Gift" control={<M.Switch checked={value} onChange={(_, now) => set(now)} />} />;
+    return <><M.FormControlLabel label="Gift" control={<M.Switch checked={value} onChange={(_, now) => set(now)} />} />{value && <p>Wrapped as a gift</p>}</>;
   },
   date: () => <Dated sections={false} />,
   sections: () => <Dated sections />,

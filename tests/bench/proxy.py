@@ -1,13 +1,12 @@
-"""What the proxy costs a page load, and what a page's own bustle costs a click: `python -m tests.bench.settling`."""
+"""What the proxy costs a page load: `python -m tests.bench.proxy`."""
 
 import statistics
 import time
 from contextlib import closing
 
-from tests.rig import ENGINE, Home, Site, Tab, free_port, table
+from tests.rig import Home, Site, Tab, free_port, table
 
 ROUNDS = 25
-BUTTON = "<button onclick='{}; out.value++'>Add</button><output id=out>0</output><p id=clock></p>"
 
 
 def median_ms(*tasks):
@@ -39,21 +38,6 @@ def loads(site):
             ]
 
 
-def clicks(site):
-    slow = site.serve("", path="/collect", delay=0.4)
-    bustle = f"navigator.sendBeacon(`{slow}`); new Image().src = `{slow}?${{Math.random()}}`; setTimeout(() => {{}}, 5000)"
-    clock = "<script>setInterval(() => clock.textContent = Date.now(), 100)</script>"
-    with Home() as home:
-        for name, body in (
-            ("Bare", BUTTON.format("")),
-            ("Beacon, image, timer and clock", BUTTON.format(bustle) + clock),
-        ):
-            tab = Tab(home.client(), site.page(body))
-            time.sleep(0.5)
-            yield [name, *median_ms(lambda tab=tab: tab.click('"Add"'))]
-
-
 if __name__ == "__main__":
     with closing(Site()) as site:
         table(["Load and view on Chromium, ms", "Direct", "Through the proxy"], list(loads(site)))
-        table([f"Click on {ENGINE}", "ms"], list(clicks(site)))
