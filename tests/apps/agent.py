@@ -2,14 +2,26 @@
 
 import re
 
+from tests.apps.applications import PASSWORD, USER
 from tests.rig import Tab
 
 
 class Agent:
-    def __init__(self, client, url):
-        self._tab = Tab(client, url)
-        self.results = [self._tab.text]
+    def __init__(self, client):
+        self._client = client
+        self.results = []
+
+    def visit(self, url):
+        """Opens an address, and signs in if that is asked for."""
+        self._tab = Tab(self._client, url)
+        self.results.append(self._tab.text)
         self._lines = self._tab.text.split("\n")
+        if "password" in self.last:
+            self.do(
+                ("type", 'textbox "Username', USER),
+                ("type", 'textbox "Password', PASSWORD),
+                ("press", None, "Enter"),
+            )
 
     @property
     def last(self):
