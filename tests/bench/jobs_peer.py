@@ -171,7 +171,7 @@ def wagtail_write_and_publish_a_story(peer, url, title):
 
 def wagtail_add_a_user(peer, url, fields, password):
     peer.sign_in(url)
-    peer.do(peer.click('button "Settings"'), LOOK)
+    peer.do(peer.click('button "Settings"'), FULL)
     peer.do(peer.click('link "Users"'), new_page(), LOOK)
     peer.do(peer.click('link "Add a user"'), new_page(), LOOK)
     fields = fields | {r"Password\*": password, "Password confirmation": password}
@@ -179,7 +179,7 @@ def wagtail_add_a_user(peer, url, fields, password):
         *(peer.fill(*field) for field in fields.items()),
         ["scroll", "up", "2000"],
         peer.click('tab "Roles"'),
-        LOOK,
+        FULL,
     )
     peer.do(*peer.by_key('checkbox "Editors"', "Space"), peer.click('button "Create"'), new_page())
 
