@@ -44,6 +44,7 @@ class Client:
 
     With no `session`, the tabs close when the client does. `env` stands in for
     `os.environ`, both to find the socket and for a daemon that this client starts.
+    With `for_browser`, such a daemon begins to load the browser server at once.
     A lost connection is made again on the next request; no request is sent twice.
     Threads take turns: give each its own client to run calls side by side.
     """
@@ -57,9 +58,10 @@ class Client:
         socket: str | os.PathLike[str] | None = None,
         env: Mapping[str, str] | None = None,
         start: bool = True,
+        for_browser: bool = False,
     ) -> None:
         self._env = os.environ if env is None else env
-        self._start = start
+        self._start, self._for_browser = start, for_browser
         self._turn = _thread.allocate_lock()
         self._identity = identity(session, profile, cwd, client, self._env)
         self.socket = os.path.abspath(socket) if socket else settings.socket_path(self._env)
@@ -113,7 +115,12 @@ class Client:
                 raise NotRunning from None
             from pifoxctl.launch import launch
 
-            connection, attached = launch(self.socket, self._env, lambda: attach(self.socket, self._identity))
+            connection, attached = launch(
+                self.socket,
+                self._env,
+                lambda: attach(self.socket, self._identity),
+                for_browser=self._for_browser,
+            )
         self.session: str = attached["session"]
         self.profile: str = attached["profile"]
         self._identity["previous"] = self.session

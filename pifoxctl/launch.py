@@ -15,9 +15,18 @@ from pifoxctl.errors import Disconnected, NotRunning, PifoxError
 LOCK_HELD = 3
 
 
-def launch[T](path: str, env: Mapping[str, str], greet: Callable[[], T], *, on_demand: bool = True) -> T:
+def launch[T](
+    path: str,
+    env: Mapping[str, str],
+    greet: Callable[[], T],
+    *,
+    on_demand: bool = True,
+    for_browser: bool = False,
+) -> T:
     """Try `greet` until it reaches a daemon, and start one whenever nothing listens."""
     command = [sys.executable, "-P", "-m", "pifoxd", *(["--on-demand"] if on_demand else [])]
+    if for_browser:
+        command.append("--for-browser")
     if path != settings.socket_path(env):
         env = {**env, "PIFOX_SOCKET": path}
     deadline = time.monotonic() + PATIENCE

@@ -22,6 +22,7 @@ from pifoxd.sessions.housekeeping import Housekeeping
 from pifoxd.sessions.idle import IdleClock
 from pifoxd.sessions.sessions import Sessions
 from pifoxd.sessions.status import Status
+from pifoxd.supervisor.node_process import Waiting
 from pifoxd.supervisor.supervisor import Supervisor
 from pifoxd.tools.call import Services
 from pifoxd.viewer.on_demand import Viewer
@@ -32,11 +33,17 @@ UNUSED_SECONDS = 2
 
 class App:
     def __init__(
-        self, loaded: Config, systemd: Manager, lent_parts: tuple[Part, ...], *, on_demand: bool
+        self,
+        loaded: Config,
+        systemd: Manager,
+        lent_parts: tuple[Part, ...],
+        waiting: Waiting | None,
+        *,
+        on_demand: bool,
     ) -> None:
         self._systemd, self._on_demand = systemd, on_demand
         config = self._config = LiveConfig(loaded)
-        supervisor = self._supervisor = Supervisor(config)
+        supervisor = self._supervisor = Supervisor(config, waiting=waiting)
         chrome = self._chrome = Supervisor(config, is_users_chrome=True)
         grants = self._grants = Grants(loaded.settings.home)
         reader = self._reader = Reader(loaded.settings.home)

@@ -23,8 +23,10 @@ def main() -> int:
     parser.add_argument(
         "--on-demand", action="store_true", help="exit once there are no clients and no browser server"
     )
+    parser.add_argument("--for-browser", action="store_true", help="begin to load the browser server at once")
     parser.add_argument("--version", action="version", version=VERSION)
-    on_demand = parser.parse_args().on_demand
+    options = parser.parse_args()
+    on_demand = options.on_demand
     os.umask(0o077)
     inherited = dict(os.environ)
     try:
@@ -63,16 +65,18 @@ def main() -> int:
     sys.modules["rich"] = None  # type: ignore[assignment]  # structlog would load it, where it is installed.
     import trio
 
-    from pifoxd.app import App
-    from pifoxd.common import logs
-
-    gc.freeze()
-    gc.enable()
-
     async def serve() -> bool:
-        return await App(loaded, manager, lent_parts, on_demand=on_demand).run(listener)
+        from pifoxd.supervisor import node_process
 
-    logs.start(settings.home, settings.log_level, echo=not on_demand or bool(manager.listener))
+        waiting = await node_process.start_ahead(settings) if options.for_browser else None
+        from pifoxd.app import App
+        from pifoxd.common import logs
+
+        gc.freeze()
+        gc.enable()
+        logs.start(settings.home, settings.log_level, echo=not on_demand or bool(manager.listener))
+        return await App(loaded, manager, lent_parts, waiting, on_demand=on_demand).run(listener)
+
     try:
         upgraded = trio.run(serve)
     finally:

@@ -16,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_OPEN_PAGES = ("camofox_create_tab", "web_fetch")
 SHARED = "[--session=NAME] [--profile=NAME] [--json]"
 
 
@@ -40,7 +41,9 @@ def _call(tool: str, arguments: dict[str, Any], given: dict[str, str]) -> int:
     session = given.get("session") or settings.session(os.environ)
     try:
         with (
-            Client(session, given.get("profile"), client="pifoxctl") as client,
+            Client(
+                session, given.get("profile"), client="pifoxctl", for_browser=tool in _OPEN_PAGES
+            ) as client,
             terminal.Progress() as progress,
         ):
             result = client.call_with(tool, arguments, progress)

@@ -1,11 +1,6 @@
 """Our own camofox server: spawned, logged, and stopped with all that it started."""
 
-import os
-import re
 import secrets
-import socket
-import subprocess
-import sys
 import tempfile
 from collections import deque
 from collections.abc import AsyncIterator
@@ -26,21 +21,13 @@ from pifoxd.common import framing, logs
 from pifoxd.common.config import Settings
 from pifoxd.common.errors import ToolError
 from pifoxd.policy import rules
-from pifoxd.supervisor import proxy
+from pifoxd.supervisor import node_process, proxy
 from pifoxd.supervisor.process_tree import TOKEN, Tree
 from pifoxd.supervisor.setup import Install, snap
 from pifoxd.supervisor.upstream import Upstream
 
 START_SECONDS = 60
 TERM_SECONDS = 10
-BOOT = Path(__file__).parent.parent / "backends/driver/plugin/boot.js"
-
-# Nothing else of the daemon's environment, such as a search token, reaches the browser.
-_PASSED = re.compile(
-    r"PATH|HOME|USER|LOGNAME|TZ|LANG|LANGUAGE|LC_\w+|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|XDG_\w+|FONTCONFIG_\w+"
-    r"|(DY)?LD_LIBRARY_PATH|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|PROXY_\w+|CAMOFOX_(LOCALE|TIMEZONE)"
-)
-_NEVER = str(10**9)
 
 
 class Server(NamedTuple):
@@ -59,40 +46,14 @@ def record_of(settings: Settings) -> Path:
 
 
 def environment(settings: Settings, install: Install, port: int, tree: Tree) -> dict[str, str]:
-    return {
-        **{name: value for name, value in os.environ.items() if _PASSED.fullmatch(name)},
-        **_locale(),
-        **install.env,
+    return node_process.variables(settings, install) | {
         TOKEN: tree.token,
         "TMPDIR": tree.temp,
-        "PIFOX_ENGINE": settings.engine,
-        "PIFOX_HUMANIZE": str(settings.humanize),
-        "PIFOX_BROWSER": str(install.browser or ""),
-        "MOZ_ALLOW_DOWNGRADE": "1",  # Firefox would ask before it opens a profile that a newer one has used.
-        "CAMOFOX_BIND_HOST": "127.0.0.1",
         "CAMOFOX_PORT": str(port),
         "CAMOFOX_ACCESS_KEY": settings.access_key or secrets.token_hex(24),
         "CAMOFOX_API_KEY": settings.api_key or secrets.token_hex(24),
-        "CAMOFOX_CRASH_REPORT_ENABLED": "false",
         "CAMOFOX_TRACES_DIR": f"{tree.temp}/traces",
-        # The daemon decides when things end, and how many there may be.
-        "SESSION_TIMEOUT_MS": "0",
-        "BROWSER_IDLE_TIMEOUT_MS": "0",
-        "MAX_SESSIONS": _NEVER,
-        "BROWSER_RSS_RESTART_THRESHOLD_MB": _NEVER,
-        "NATIVE_MEM_RESTART_THRESHOLD_MB": _NEVER,
     }
-
-
-def _locale() -> dict[str, str]:
-    """Without an installed UTF-8 locale, a browser cannot open a file whose name is not ASCII."""
-    if sys.platform != "linux":
-        return {}
-    language = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
-    kept = (
-        {"LANGUAGE": language.partition(".")[0]} if "_" in language and not os.environ.get("LANGUAGE") else {}
-    )
-    return {"LC_ALL": "C.UTF-8", **kept}
 
 
 @asynccontextmanager
@@ -104,6 +65,7 @@ async def spawn(
     profile: str,
     *,
     window_of: Path | None = None,
+    waiting: node_process.Waiting | None = None,
 ) -> AsyncIterator[Server]:
     """`profile` is the first to be needed. With `window_of`, its browser is visible, and it is one of that home."""
     storing = Storing(
@@ -115,27 +77,20 @@ async def spawn(
     with suppress(ToolError):  # It is in a login window, and the call will hear of that.
         first = profile, profiles.prepare(storing, profile)
         extra["PIFOX_FIRST"] = msgspec.json.encode(first[1].for_plugin(profile)).decode()
-    tree = Tree(
-        secrets.token_hex(16), private_folder(install), profiles=str((storing.home / "profiles").resolve())
-    )
-    record = record_of(settings)
-    ours, theirs = socket.socketpair()
-    stream = trio.SocketStream(trio.socket.from_stdlib_socket(ours))
-    process = driver = None
+    if waiting and (waiting.settings, waiting.install) != (settings, install):
+        await waiting.dismiss()
+        waiting = None
+    token = waiting.token if waiting else secrets.token_hex(16)
+    tree = Tree(token, private_folder(install), profiles=str((storing.home / "profiles").resolve()))
+    record, variables = record_of(settings), environment(settings, install, port, tree) | extra
+    process = driver = stream = None
     try:
         tree.save(record)  # so that the next daemon finds the folder, whenever this one is killed
-        with theirs, trio.CancelScope(shield=True):
-            process = await trio.lowlevel.open_process(
-                [install.node, "--import", BOOT.as_uri(), install.entry],
-                stdin=theirs.fileno(),
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                env=environment(settings, install, port, tree) | extra,
-                cwd=tree.temp,
-                umask=0o077,
-                start_new_session=True,
-            )
-        assert process
+        if waiting:
+            process, line = waiting.proceed(variables, tree.temp)
+        else:
+            process, line = await node_process.start(install, variables, cwd=tree.temp)
+        stream = trio.SocketStream(trio.socket.from_stdlib_socket(line))
         tail: deque[str] = deque(maxlen=40)
         nursery.start_soon(_keep_log, process, settings.home / "camofox.log", tail)
         await trio.to_thread.run_sync(tree.note, process.pid, record)
@@ -154,7 +109,8 @@ async def spawn(
                     driver.end("the server was stopped")
                 await _stop(process, tree, record, TERM_SECONDS if healthy else 0)
             await trio.to_thread.run_sync(tree.clear, record)
-            await stream.aclose()
+            if stream:
+                await stream.aclose()
 
 
 def private_folder(install: Install) -> str:

@@ -14,16 +14,21 @@ from pifoxd.common.config import DEFAULT_PORT, LiveConfig
 from pifoxd.common.errors import ToolError
 from pifoxd.supervisor import adopt, attach, child, process_tree, setup
 from pifoxd.supervisor.child import Server
+from pifoxd.supervisor.node_process import Waiting
 from pifoxd.supervisor.setup import Progress
 from pifoxd.supervisor.states import Event, Machine, State
 
 log = structlog.get_logger()
+AHEAD_SECONDS = 5
 PROVED_SECONDS = 10
 
 
 class Supervisor(Changes):
-    def __init__(self, config: LiveConfig, *, is_users_chrome: bool = False) -> None:
+    def __init__(
+        self, config: LiveConfig, *, is_users_chrome: bool = False, waiting: Waiting | None = None
+    ) -> None:
         super().__init__()
+        self._waiting = waiting
         self._is_users_chrome = is_users_chrome
         self.server: Server | None = None
         self.started_at = 0.0
@@ -125,6 +130,8 @@ class Supervisor(Changes):
             await trio.to_thread.run_sync(
                 process_tree.clear_leftovers, child.record_of(self._config.settings)
             )
+        if self._waiting and not await self.until(lambda: self._wanted, AHEAD_SECONDS):
+            await self._dismiss_waiting()
         while True:
             await self.until(lambda: self._wanted)
             await self.until(lambda: not self._machine.failures, self._retry_at - trio.current_time())
@@ -186,15 +193,29 @@ class Supervisor(Changes):
             return server
         port = settings.port or DEFAULT_PORT
         if found := await adopt.find(settings, port, nursery):
+            await self._dismiss_waiting()
             return await stack.enter_async_context(found)
         install = await setup.ensure(settings, self._report)
         self._progress = None
         for wanted in port, 0, 0:
             with suppress(child.PortTaken):  # by another home's server, while ours was loading
+                waiting, self._waiting = self._waiting, None
                 return await stack.enter_async_context(
-                    child.spawn(settings, install, adopt.free_port(wanted), nursery, self._first_profile)
+                    child.spawn(
+                        settings,
+                        install,
+                        adopt.free_port(wanted),
+                        nursery,
+                        self._first_profile,
+                        waiting=waiting,
+                    )
                 )
         raise OSError("each port that it tried was taken")
+
+    async def _dismiss_waiting(self) -> None:
+        waiting, self._waiting = self._waiting, None
+        if waiting:
+            await waiting.dismiss()
 
     def _report(self, progress: Progress) -> None:
         self._progress = progress

@@ -145,7 +145,9 @@ class AgentBrowser(Contender):
 
     def batch(self, *commands):
         command = [self._binary, "batch", "--bail"]
-        return subprocess.check_output(command, input=json.dumps(commands), env=self.env, text=True)
+        return subprocess.check_output(
+            command, input=json.dumps(commands), env=self.env, text=True, stderr=subprocess.STDOUT
+        )
 
     def daemon(self):
         return psutil.Process(int(next(self.folder.rglob("*.pid")).read_text()))
@@ -173,11 +175,15 @@ class AgentBrowser(Contender):
         def submit(fields, *rest, button):
             fills = [["fill", self._ref(texts[-1], name), value] for name, value in fields.items()]
             press = ["click", self._ref(texts[-1], button)], ["wait", "--load", "load"]
-            texts.append(self.batch(*fills, *rest, *press, ["snapshot", "-i"]))
-            while (
-                f'button "{button}"' in texts[-1]
-            ):  # Its click waits for nothing, so this may be the old page.
-                texts.append(self.batch(["snapshot", "-i"]))
+            commands = [*fills, *rest, *press, ["snapshot", "-i"]]
+            for _ in range(10):  # Its click waits for nothing, so the look may fail or show the old page.
+                try:
+                    texts.append(self.batch(*commands))
+                    if f'button "{button}"' not in texts[-1]:
+                        return
+                except subprocess.CalledProcessError as error:
+                    texts.append(error.output)
+                commands = [["snapshot", "-i"]]
 
         texts = [self.controls(url)]
         submit(LOGIN, button="Sign in")

@@ -133,7 +133,7 @@ def huge(site, results, rounds):
 def cold(site, results, rounds, kinds=ON_CHROMIUM):
     url = site.page("<h1>Awake</h1>")
     for _ in range(rounds):
-        for kind in (kind for kind in kinds if kind is not c.PlaywrightMcpUnsettled):
+        for kind in (c.PiFoxCli if kind is c.PlaywrightMcpUnsettled else kind for kind in kinds):
             with ExitStack() as stack:
                 assert "Awake" in results.time(
                     COLD, kind.name, lambda k=kind, s=stack: s.enter_context(k()).visit(url)
@@ -179,4 +179,5 @@ TARGETS = [
 def verdicts(medians):
     for measure, peer, theirs, most in TARGETS:
         if measure in medians:
-            yield measure, peer, medians[measure][c.PiFox.name] / medians[theirs][peer], most
+            ours = c.PiFoxCli if measure == COLD else c.PiFox  # Command line against command line.
+            yield measure, peer, medians[measure][ours.name] / medians[theirs][peer], most

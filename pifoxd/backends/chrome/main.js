@@ -3,9 +3,10 @@ import { once } from 'node:events';
 import { devices } from '../driver/plugin/emulation.js';
 import { attached, inner, playwright, within } from '../driver/plugin/host.js';
 import { send, serve } from '../driver/plugin/link.js';
-import { install, pageOps } from '../driver/plugin/pages.js';
+import { pageOps } from '../driver/plugin/pages.js';
 import { profileOps, trackIn } from '../driver/plugin/profiles.js';
 import { askForReports } from '../driver/plugin/reports.js';
+import { install } from '../driver/plugin/scripting.js';
 import { Filter } from './filter.js';
 
 const isUsers = attached === 'chrome';

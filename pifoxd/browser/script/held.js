@@ -7,10 +7,12 @@ import { isHeir } from './guard.js';
 import { linesOf } from './lines.js';
 import { DOC, identify, node } from './nodes.js';
 import { kindOf } from './roles.js';
-import { hasTimer, nextTask, pause } from './settle.js';
+import { action, hasTimer, nextTask, pause } from './settle.js';
 import { squeeze } from './text.js';
 import { focused, hasFocus, labelsOf, parentOf } from './tree.js';
 import { isShown } from './visibility.js';
+
+const TIDY_MS = 60;
 
 /** The field that was last asked about, kept in case the page replaces it. @type {any} */
 let lastField = null;
@@ -84,7 +86,7 @@ export async function heldAtLast(doc, ids, pressed) {
   const [field, button] = [focused(), node(pressed)];
   if (button?.type === 'submit' && button.form && button.form === field?.form) field.blur();
   await nextTask();
-  if (hasTimer()) await pause(60);
+  if (hasTimer()) await pause(Math.max(action.timedAt + TIDY_MS - performance.now(), 0));
   return heldBy(doc, ids);
 }
 

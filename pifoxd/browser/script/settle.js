@@ -5,7 +5,7 @@ import { forgetOldNoise, observe, page, restyled } from './changes.js';
 import { squeeze } from './text.js';
 
 /** What is known of the action under way. */
-export const action = { timer: 0, frame: 0, changes: 0, timed: false, drawn: false, bare: false, leaving: false, opens: false, chooses: false, animations: new Set(), signs: new Set(), loads: false, beganBare: false };
+export const action = { timer: 0, frame: 0, changes: 0, timed: false, timedAt: 0, drawn: false, bare: false, leaving: false, opens: false, chooses: false, animations: new Set(), signs: new Set(), loads: false, beganBare: false };
 
 const GRACE_MS = 25; // for the next step of something that goes by timers
 
@@ -52,6 +52,7 @@ export function begin() {
 function tookTimer() {
   const before = action.timer;
   action.timer = nextTimer();
+  if (action.timer > before + 1) action.timedAt = performance.now();
   return action.timer > before + 1;
 }
 

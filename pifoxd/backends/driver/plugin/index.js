@@ -1,8 +1,9 @@
 // The driver: Playwright's primitives and events, for the daemon.
 import { devices } from './emulation.js';
 import { serve } from './link.js';
-import { install, pageOps } from './pages.js';
+import { pageOps } from './pages.js';
 import { profileOps } from './profiles.js';
+import { install } from './scripting.js';
 import { camofoxSessions } from './sessions.js';
 
 /** @param {unknown} _app @param {any} ctx camofox's plugin context */

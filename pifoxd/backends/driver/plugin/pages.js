@@ -7,6 +7,7 @@ import { engine, inner, visible, within, world } from './host.js';
 import { Logged } from './logged.js';
 import { collectReports, NOW, numbers as pageNumbers } from './reports.js';
 import { ruled, setRoutes } from './routes.js';
+import { scriptedWorld, textOf } from './scripting.js';
 import { details, keepFrames } from './traffic.js';
 import { closePage } from './windows.js';
 
@@ -19,12 +20,6 @@ const pages = new Map();
 const KEPT = 1000; // requests, dialogs and downloads that stay addressable, for each page
 const UNTIMED = { race: (/** @type {unknown} */ sent) => sent }; // for Playwright's inner calls, which want a deadline
 let serial = 0;
-let script = '';
-
-/** @param {string} source the in-page script */
-export const install = (source) => (script = source);
-
-const scripted = new WeakSet();
 
 /** @param {any} root @param {string} path such as `mouse.click` @param {unknown[]} args */
 async function apply(root, path, args) {
@@ -134,17 +129,6 @@ export function track(page, closedAlone) {
   return id;
 }
 
-/** The isolated world of a frame, with the script in it. @param {any} frame */
-async function scriptedWorld(frame) {
-  const context = await world(frame);
-  if (!scripted.has(context)) {
-    // Playwright's own helper is needed next, and can go in the same round trip.
-    await Promise.all([context.rawEvaluateJSON(`void (globalThis.pifox ??= ${script})`), context.utilityScript()]);
-    scripted.add(context);
-  }
-  return context;
-}
-
 /** If Chromium has not kept a body, Playwright quietly sends a GET for it, even after a POST. @param {Page} page */
 function forbidSecondRequests(page) {
   const client = inner(page).delegate._mainFrameSession?._client;
@@ -188,9 +172,7 @@ const onPage = {
     forbidSecondRequests(page);
     return (await things.get(id).response()).body();
   },
-  async script({ frames }, { frame, source, reports }) {
-    return (await scriptedWorld(frames[frame])).evaluate(reports ? `dispatchEvent(new Event('${NOW}')), ${source}` : source);
-  },
+  script: ({ frames }, { frame, source, reports }) => textOf(frames[frame], reports ? `dispatchEvent(new Event('${NOW}')), ${source}` : source),
   // A task brings all that it needs, so the in-page script is not loaded for it.
   task: async ({ frames }, { source }) => (await world(frames[0])).evaluate(source),
   async child({ frames }, { frame, node }) {
