@@ -19,19 +19,22 @@ settings.load_profile("seeded")
 
 # What runs on the other back ends in every run. Firefox costs four times what Chromium does, for a page and for a start.
 MAIN = {
-    "camoufox": r"right_element|test_typing|test_selecting|test_focus|test_engine|test_input.py::(?!test_without_the_mends|test_a_spinning)"
-    r"|main_case.*(select|monaco|quill|tiptap|codemirror)|form_task|every_kind_of_step|test_dialogs|person_sees|scripts_draw"
-    r"|ends_with_a_live_click|kind_of_storage|person_is_asked|logged_objects|only_once",
-    "firefox": "form_task|every_kind_of_step|test_dialogs|scripts_draw",
-    "stock": "typed_password|named_secret|cannot_forge|file_signs_in|sessions_logins|scripts_draw|test_extraction",
+    "camoufox": r"right_element|test_typing|test_focus|test_engine"
+    r"|test_input.py::(?!test_without_the_mends|test_a_spinning)"
+    r"|main_case.*(select|quill|tiptap|codemirror)|form_task|every_kind_of_step|test_dialogs|person_sees|scripts_draw"
+    r"|logged_objects|only_once",
+    "firefox": "form_task|test_dialogs",
+    "stock": "scripts_draw|test_extraction",
 }
 # These go first, so that no worker ends alone.
-LONGEST = r"test_soak|test_recovery|test_pi\.py|test_logins|e2e.*(firefox|camoufox)"
+LONGEST = r"test_soak|test_recovery|test_pi\.py|test_logins|test_widgets|e2e.*(firefox|camoufox)"
 NO_CAMOUFOX = "no Camoufox is here: run `pifoxctl setup`, or set PIFOX_TEST_CAMOUFOX to an executable"
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all", action="store_true", help="run every test on every back end that it names")
+    parser.addoption(
+        "--all", action="store_true", help="run the slow tests too, and each on every back end that it names"
+    )
     parser.addoption("--apps", action="store_true", help="also install and work the real applications")
 
 
@@ -42,7 +45,7 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         backend = item.callspec.params.get("backend") if hasattr(item, "callspec") else None
         is_further = backend in MAIN and not re.search(MAIN[backend], item.nodeid)
-        if (is_further and not config.option.all) or (
+        if ((is_further or item.get_closest_marker("slow")) and not config.option.all) or (
             item.get_closest_marker("apps") and not config.option.apps
         ):
             left_out.append(item)
@@ -60,6 +63,7 @@ def pytest_collection_modifyitems(config, items):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "also(*backends): run on these besides Chromium and Camoufox")
+    config.addinivalue_line("markers", "slow: it starts or kills several browsers, and runs only with --all")
     config.addinivalue_line("markers", "apps: it runs only with --apps")
     config.addinivalue_line("markers", "only(*backends): it is about these alone")
     config.addinivalue_line("markers", "not_on(backend, reason): skip it there")

@@ -12,7 +12,7 @@ import trio
 
 from pifoxd.common import config
 from pifoxd.supervisor.setup import ensure
-from tests.rig import CACHE, CAMOUFOX, OFFLINE_CHROMIUM, ROOT, free_port, wait_for
+from tests.rig import CACHE, CAMOUFOX, IS_PYTEST, OFFLINE_CHROMIUM, ROOT, free_port, wait_for
 
 
 def shared_install(engine="chromium"):
@@ -33,7 +33,7 @@ class StockServer:
         env = install.env | {
             "HOME": self.path,
             "TMPDIR": self.path,
-            "STOCK_BROWSER": OFFLINE_CHROMIUM,
+            "STOCK_BROWSER": ROOT / "tests/lean-chromium" if IS_PYTEST else OFFLINE_CHROMIUM,
             "CAMOFOX_BIND_HOST": "127.0.0.1",
             "CAMOFOX_PORT": str(self.port),
             "CAMOFOX_CRASH_REPORT_ENABLED": "false",

@@ -110,6 +110,7 @@ def test_the_frames_of_the_dev_servers_socket_are_listed(client, shop):
     )
 
 
+@pytest.mark.slow
 def test_a_trace_becomes_an_animation_and_a_test_that_passes(shared_home, shop, project, node):
     with shared_home.client(cwd=project) as client:
         client.call("camofox_trace", action="start")

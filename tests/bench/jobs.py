@@ -119,18 +119,18 @@ def report(attempts):
             [sum(column) for column in zip(*map(medians, side), strict=True)]
             for side in zip(*both, strict=True)
         )
-        ratios = [f"{their / our:.2f}" for our, their in zip(ours, theirs, strict=True)]
+        ratios = [f"{our / their:.2f}" for our, their in zip(ours, theirs, strict=True)]
         rows = [
             ["PiFox", *cells(ours)],
             ["agent-browser", *cells(theirs)],
-            ["agent-browser / PiFox", *ratios],
+            ["PiFox / agent-browser", *ratios],
         ]
         table([f"the {len(both)} jobs that both did", *FIGURES], rows)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--show", action="store_true", help="print every result")
     parser.add_argument("words", nargs="*", help="only the jobs with one of these in their name")
     options = parser.parse_args()

@@ -6,11 +6,13 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
 from pifoxctl import Client
+from pifoxd.tools import TOOLS
 from tests.bench import contenders as c
 from tests.bench.stdio import Stdio
 from tests.hosts.rig import Pi
@@ -144,6 +146,13 @@ def _calls(url):
         ("camofox_screenshot", {}, "Screenshot"),
         ("camofox_evaluate", {"expression": "6 * 7"}, "42"),
         ("camofox_read", {}, "<page>"),
+        ("camofox_inspect", button, "Add"),
+        ("camofox_audit", {}, "axe"),
+        ("camofox_console", {}, "Messages"),
+        ("camofox_network", {}, "GET"),
+        ("camofox_emulate", {"colorScheme": "dark"}, "dark"),
+        ("camofox_route", {"url": "**/none", "status": 404}, "none"),
+        ("camofox_pdf", {}, ".pdf"),
         ("camofox_list_tabs", {}, url),
         ("pifox_status", {}, "running"),
         ("camofox_close_tab", {}, "Closed"),
@@ -151,18 +160,40 @@ def _calls(url):
     ]
 
 
+def _toolkit_calls(size):
+    """`size` is the number of lines of a command's output, and of a patched file."""
+    last = f"*** Begin Patch\n*** Update File: lines\n@@\n-{size}\n+last\n*** End Patch"
+    return [
+        ("exec_command", {"cmd": f"seq {size} | tee lines", "login": False}, f"\n{size}\n"),
+        ("apply_patch", {"input": last}, "M lines"),
+    ]
+
+
+def _desktop_calls(size):
+    rows = f"zenity --list --column=Row {' '.join(map(str, range(min(size, 500))))}"
+    return [
+        ("computer_use_get_app_state", {"app": rows}, "zenity"),
+        ("computer_use_scroll", {"app": "zenity", "direction": "down"}, "wheel"),
+        ("computer_use_press_key", {"app": "zenity", "key": "Escape"}, "Pressed"),
+    ]
+
+
 def tools(site, rounds, pages):
     """Median ms by tool, then by (page, interface)."""
     with ExitStack() as stack:
-        home = stack.enter_context(Home("chromium", keep_alive=1))
-        client, bridge = home.client(), Stdio([c.CTL, "mcp"], home.env)
+        home = stack.enter_context(Home("chromium", keep_alive=1, toolkit="shell,patch,desktop"))
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        client, bridge = home.client(cwd=folder), Stdio([c.CTL, "mcp"], home.env, folder)
         stack.callback(bridge.close)
         pi = _pi(home, "pi")
         stack.callback(pi.close)
         pi.start("--no-session", "-e", ROOT)
 
         def by_pi(tool, arguments):
-            pi.ask("new_session") if tool == "camofox_create_tab" else None
+            if tool == "camofox_create_tab":
+                pi.ask("new_session")
+            if tool in TOOLS and not TOOLS[tool].listed:
+                pi.call("pifox_tools", group=TOOLS[tool].group)
             pi.begin((tool, arguments))
             pi.until(type="tool_execution_start")
             return _ms(lambda: pi.until(type="tool_execution_end")), pi.finish()[0]["text"]
@@ -177,7 +208,7 @@ def tools(site, rounds, pages):
 
         def by_cli(tool, arguments):
             return subprocess.check_output(
-                [c.CTL, "call", tool, json.dumps(arguments)], env=home.env, text=True
+                [c.CTL, "call", tool, json.dumps(arguments)], env=home.env, text=True, cwd=folder
             )
 
         ways = {
@@ -192,9 +223,14 @@ def tools(site, rounds, pages):
             url = site.serve(
                 page.read_text().replace("</h1>", f"</h1>{widgets}", 1), f"/library/bench-{page.name}"
             )
+            size = 5 if label == "small" else 200_000
             for _ in range(rounds):
                 for interface, way in ways.items():
-                    for tool, arguments, expect in _calls(url):
+                    for tool, arguments, expect in [
+                        *_calls(url),
+                        *_toolkit_calls(size),
+                        *_desktop_calls(size),
+                    ]:
                         time.sleep(
                             0.3 * (tool in ("camofox_create_tab", "web_fetch"))
                         )  # for the spare page, as a model would

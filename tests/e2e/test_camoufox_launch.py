@@ -109,6 +109,7 @@ def test_ones_own_camoufox_is_only_read(launch, bundle, tmp_path):
     assert sorted(os.listdir(own)) == before
 
 
+@pytest.mark.slow
 def test_the_machine_stays_through_restarts_settings_and_upgrades(launch, bundle, tmp_path):
     first = engine_config(launch("I am only a stub"))
     (bundle / "version.json").write_text('{"version": "153.0.1", "release": "beta.31"}')

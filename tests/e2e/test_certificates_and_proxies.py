@@ -59,6 +59,7 @@ def test_a_self_signed_certificate_works_on_loopback(client, secure):
 
 
 @pytest.mark.also("firefox")
+@pytest.mark.slow
 def test_pages_go_by_the_users_proxy_and_only_a_named_host_may_be_self_signed(
     new_home, backend, secure, site, fails
 ):

@@ -10,6 +10,7 @@ from pifoxctl import Client
 from tests.rig import Tab, alive, wait_for
 
 
+@pytest.mark.slow
 def test_a_client_has_nothing_of_the_one_that_started_the_daemon(new_home, site, tmp_path, fails):
     home = new_home("chromium")
     (tmp_path / "offer.txt").write_text("offer")
@@ -56,6 +57,7 @@ def test_a_ref_never_lands_in_another_tab(new_home, site, fails):
         client.call("camofox_click", ref=first.ref("button"))
 
 
+@pytest.mark.slow
 def test_a_home_has_one_daemon(new_home, site):
     home = new_home("chromium")
     tab = Tab(home.client(), site.page("<script>n = 1</script>Here"))

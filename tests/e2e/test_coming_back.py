@@ -53,6 +53,7 @@ def test_a_look_repeats_no_form_and_no_token_but_does_follow_a_link(client, site
     assert site.count(once) == 2
 
 
+@pytest.mark.slow
 def test_a_typed_password_stays_masked_and_off_the_disk(new_home, backend, site):
     home, password = new_home(backend), "plum-4711-tree"
     echo = site.page("Welcome", headers={"Cache-Control": "max-age=999"})
@@ -97,12 +98,14 @@ def test_a_busy_page_is_left_to_finish(client, site, fails):
 
 
 @pytest.mark.only("chromium")
+@pytest.mark.slow
 def test_an_address_that_does_not_answer_may_have_done_its_work(client, site, fails):
     with fails("outcome_unknown", "may have done its work"):
         Tab(client, site.held()[0])
 
 
 @pytest.mark.only("chromium")
+@pytest.mark.slow
 def test_a_download_keeps_the_browser_running(new_home, site):
     home, rest = new_home(idle_shutdown_ms=300), threading.Event()
 
@@ -119,6 +122,7 @@ def test_a_download_keeps_the_browser_running(new_home, site):
     assert [path.stat().st_size for path in home.path.glob("artifacts/*")] == [10000]
 
 
+@pytest.mark.slow
 def test_the_page_that_takes_the_memory_pays(new_home, backend, site):
     client = new_home(backend, memory_budget_mb=1500).client()
     draft = Tab(client, site.page("<input aria-label=Note>"))

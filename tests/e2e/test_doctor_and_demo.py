@@ -26,6 +26,7 @@ def test_doctor_ends_with_a_live_click_and_screenshot(shared_home):
 
 
 @pytest.mark.also("firefox")
+@pytest.mark.slow
 def test_doctor_finds_that_the_engine_does_all_that_pifox_assumes(new_home, backend):
     home = new_home(backend)
     assert home.ctl("setup").returncode == 0
@@ -68,6 +69,7 @@ def test_doctor_names_the_packages_of_missing_libraries(new_home, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_demo_runs_on_a_system_browser_when_camoufox_cannot_be_had(new_home, tmp_path):
     install = shared_install()
     (tmp_path / "compiled").symlink_to(install.env["NODE_COMPILE_CACHE"])

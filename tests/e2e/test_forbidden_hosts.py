@@ -38,6 +38,7 @@ class Tripwire:
 
 
 @pytest.mark.also("firefox")
+@pytest.mark.slow
 def test_no_request_reaches_a_forbidden_host(new_home, site, fails, backend):
     with closing(Tripwire()) as wire, closing(Tripwire()) as control:
         home = new_home(

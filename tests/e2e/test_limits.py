@@ -53,6 +53,7 @@ def home(homes, backend):
     return homes(backend)
 
 
+@pytest.mark.slow
 def test_new_rules_hold_from_a_reload_and_for_a_late_client(home, site, fails):
     url, config = site.page("Here").replace("127.0.0.1", "late.localhost"), home.path / "config.toml"
     with home.client() as client:
@@ -72,6 +73,7 @@ def test_new_rules_hold_from_a_reload_and_for_a_late_client(home, site, fails):
     assert site.count(url) == 1
 
 
+@pytest.mark.slow
 def test_an_adopted_server_refuses_what_it_cannot_enforce(homes, new_home, site, fails):
     adopted, url = homes("stock"), site.page("Here")
     with fails("blocked", "cannot be enforced"):
@@ -85,6 +87,7 @@ def test_an_adopted_server_refuses_what_it_cannot_enforce(homes, new_home, site,
 
 
 @pytest.mark.also("stock")
+@pytest.mark.slow
 def test_nothing_from_a_blocked_network_reaches_a_result(home, backend, site, metadata, fails):
     results, before = [], metadata.hits.total()
     with home.client() as client:

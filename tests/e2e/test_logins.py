@@ -51,6 +51,7 @@ def test_a_cookie_file_signs_in(shared_home, backend, profile, shop, tmp_path, f
         assert "hush" not in caught.value.text
 
 
+@pytest.mark.slow
 def test_paths_and_a_large_jar(new_home, backend, shop, site, tmp_path, fails):
     home = new_home(backend)
     home.env["HOME"] = str(tmp_path)
@@ -100,6 +101,7 @@ VICTIMS = {
 
 
 @pytest.mark.also("firefox")
+@pytest.mark.slow
 def test_a_login_outlives_a_kill_of_any_process(home, profile, shop, backend):
     victims = {"chromium": list(VICTIMS), "camoufox": ["pages", "browser", "all"], "firefox": ["all"]}[
         backend
@@ -128,6 +130,7 @@ def test_a_login_outlives_a_kill_of_any_process(home, profile, shop, backend):
             assert path.stat().st_mode & 0o777 == (0o700 if path.is_dir() else 0o600), path
 
 
+@pytest.mark.slow
 def test_an_idle_stop_keeps_a_login_and_damage_is_set_aside(new_home, backend, shop, site):
     home = new_home(backend, idle_shutdown_ms=300)
     client = home.client()
@@ -166,6 +169,7 @@ def test_an_idle_stop_keeps_a_login_and_damage_is_set_aside(new_home, backend, s
 
 
 @pytest.mark.also("firefox")
+@pytest.mark.slow
 def test_saving_is_unseen_and_follows_pages_that_leave(shared_home, backend, profile, shop, site):
     asked = site.count("/robots.txt")
     with shared_home.client(profile=profile) as client:
@@ -183,6 +187,7 @@ def test_saving_is_unseen_and_follows_pages_that_leave(shared_home, backend, pro
         assert site.count("/robots.txt") == asked
 
 
+@pytest.mark.slow
 def test_nothing_crosses_between_profiles(home, profile, shop, tmp_path, fails):
     first, other = home.client(profile=profile), home.client(profile=profile.upper())
     once, twice = home.client("once", profile="throwaway"), home.client(profile="throwaway")

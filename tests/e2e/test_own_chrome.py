@@ -53,6 +53,7 @@ def first_tab(chrome, client, url, allow=True):
         return opened.result()
 
 
+@pytest.mark.slow
 def test_agents_work_behind_the_users_back_without_touching_it(home, chrome, site, fails):
     with fails("locked", "--profile @chrome"):
         Tab(home.client("one", profile="@chrome"), site.page(""))
@@ -119,6 +120,7 @@ def test_agents_work_behind_the_users_back_without_touching_it(home, chrome, sit
     assert "neither reads nor changes" in home.ctl("profiles", "delete", "@chrome").stderr
 
 
+@pytest.mark.slow
 def test_a_borrowed_tab_goes_back_and_a_restart_replays_nothing(home, chrome, site, fails):
     client, order = granted(home, "one"), site.page(f"Ordered{REPORTS}", title="Order")
     with fails("unavailable", "did not allow"):

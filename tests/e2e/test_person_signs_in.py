@@ -36,6 +36,7 @@ def start():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it would ask the user's keychain")
 @pytest.mark.parametrize("browser", ["firefox", "chrome"])
+@pytest.mark.slow
 def test_a_login_from_the_everyday_browser(shared_home, profile, shop, site, tmp_path, start, browser):
     home = shared_home
     env = {key: value for key, value in home.env.items() if not key.startswith(("DBUS_", "XDG_"))}
@@ -98,6 +99,7 @@ def test_a_login_from_the_everyday_browser(shared_home, profile, shop, site, tmp
 
 
 @pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
+@pytest.mark.slow
 def test_a_person_signs_in_through_a_window(shared_home, backend, profile, shop, site, start, fails):
     display = start(
         "Xvfb", "-displayfd", 1, "-nolisten", "tcp", stdout=subprocess.PIPE, stderr=subprocess.DEVNULL

@@ -72,6 +72,7 @@ def test_a_change_that_a_result_has_shown_outlives_a_kill(new_home, backend, sho
 
 
 @pytest.mark.only("chromium")
+@pytest.mark.slow
 def test_a_redirect_to_a_site_that_found_no_room_keeps_its_login(new_home, shop, site, tmp_path):
     home = new_home()
     lines = (f"s{n // 5}.localhost\tFALSE\t/\tFALSE\t4102444800\tc{n % 5}\tin\n" for n in range(4000))
@@ -133,6 +134,7 @@ def test_a_home_of_the_first_release_opens_whole(new_home, backend, shop, site):
     assert on_disk(home, "pi") == {"sid": "ann", "kept": "ann", "token": "ann"}
 
 
+@pytest.mark.slow
 def test_profiles_share_no_clipboard(shared_home, site):
     page = site.page("<textarea aria-label=Note></textarea>")
     with shared_home.client(profile="throwaway") as one, shared_home.client(profile="throwaway") as other:
@@ -147,6 +149,7 @@ def test_profiles_share_no_clipboard(shared_home, site):
 
 
 @pytest.mark.only("chromium")
+@pytest.mark.slow
 def test_a_profile_has_a_browser_of_its_own_while_it_is_used(new_home, site):
     home = new_home(keep_alive=1)
 
@@ -183,6 +186,7 @@ def test_session_storage_ends_with_its_profile(shared_home, site, name):
 
 
 @pytest.mark.only("chromium")
+@pytest.mark.slow
 def test_a_browser_that_stalls_while_storage_is_put_back_is_waited_for(new_home, shop):
     home = new_home()
     journal = Journal(folders.folder(home.path, "pi"), "pi", "chromium", pytest.fail)

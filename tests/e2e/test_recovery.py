@@ -54,6 +54,7 @@ def test_a_tab_comes_back_and_its_action_is_not_replayed(home, site, fails, vict
 
 
 @pytest.mark.also("firefox")
+@pytest.mark.slow
 def test_the_next_daemon_clears_up_after_both_were_killed(new_home, site, backend):
     home = new_home(backend)
     done = site.page("Thanks")
@@ -102,6 +103,7 @@ def test_an_action_whose_effect_is_cut_off_is_no_success(home, site, fails):
         assert "reopened" in tab.snapshot()
 
 
+@pytest.mark.slow
 def test_a_frozen_browser_is_replaced(home, site):
     tab = Tab(home.client("frozen"), site.page("Thawed"))
     frozen = home.browser()
@@ -127,6 +129,7 @@ def test_a_crash_under_a_frozen_page_leaves_no_process_and_its_look_is_tried_aga
     assert not any(map(alive, frozen))
 
 
+@pytest.mark.slow
 def test_a_spinning_page_costs_only_its_own_tab(client, shared_home, site, fails):
     spinning, other = Tab(client, site.page("Spins")), Tab(client, site.page("<button>Fine</button>"))
     with fails("timeout"):
@@ -149,6 +152,7 @@ def test_closing_ends_a_call_that_hangs(client, shared_home, site):
     assert [number for number, result in results.items() if result.get("isError")] == [stuck]
 
 
+@pytest.mark.slow
 def test_what_wipes_stock_camofox_leaves_a_neighbour_alone(client, shared_home, site, fails):
     mine = Tab(client, site.page("<script>kept = 1</script>"))
     with shared_home.client() as rude:
@@ -173,6 +177,7 @@ def _ignoring(home, url):
         Tab(client, url)
 
 
+@pytest.mark.slow
 def test_over_the_budget_idle_tabs_are_parked_and_unsent_input_is_spared(new_home, site, backend):
     home = new_home(backend)
     client = home.client()
@@ -202,6 +207,7 @@ def test_a_released_session_returns_to_its_tabs(shared_home, site):
         tab.call("close_tab")
 
 
+@pytest.mark.slow
 def test_a_home_that_cannot_be_written_gives_a_clear_error(new_home, site, fails):
     home = new_home()
     tab = Tab(home.client("work"), site.page("One"))

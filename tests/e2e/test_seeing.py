@@ -177,6 +177,7 @@ def test_a_full_screenshot_names_a_pane_that_it_cuts(open_page):
 
 
 @pytest.mark.only("chromium")
+@pytest.mark.slow
 def test_a_query_reaches_a_far_frame(open_page):
     frames = "".join(f"<iframe srcdoc='<button>Seat {n}.</button>'></iframe>" for n in range(120))
     assert 'button "Seat 77."' in open_page(frames).snapshot(query="Seat 77.")

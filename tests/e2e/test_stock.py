@@ -107,6 +107,7 @@ def test_what_cannot_work_says_so(open_page, fails, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_failed_navigations_wipe_and_leak_nothing(shared_home, client, site, fails):
     dead = f"http://127.0.0.1:{free_port()}/"
 
@@ -135,6 +136,7 @@ def test_a_typed_address_gets_strict_cookies_and_no_referrer(client, site):
     assert "strict=1 None" in tab.call("navigate", url=echo).text
 
 
+@pytest.mark.slow
 def test_the_eleventh_tab_is_refused(shared_home, client, fails):
     wait_for(lambda: len(shared_home.stock.tabs()) == 1)
     tabs = [Tab(client, "about:blank") for _ in range(9)]

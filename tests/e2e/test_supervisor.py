@@ -48,6 +48,7 @@ def test_lazy_shared_start_with_safe_defaults_and_a_clean_stop(new_home, backend
     assert not any("hush" in log.read_text() for log in home.path.glob("*.log"))
 
 
+@pytest.mark.slow
 def test_idle_stop_waits_for_every_session_and_call(new_home, site):
     home = new_home(idle_shutdown_ms=500)
     named, (held, release) = home.client("named"), site.held("Slow")
@@ -75,6 +76,7 @@ def test_idle_stop_waits_for_every_session_and_call(new_home, site):
     assert 'button "Kept"' in tab.text
 
 
+@pytest.mark.slow
 def test_server_and_daemon_leave_after_the_last_session(new_home, backend, site):
     home = new_home(backend, linger_ms=300)
     with home.client() as client:
@@ -85,6 +87,7 @@ def test_server_and_daemon_leave_after_the_last_session(new_home, backend, site)
     assert not home.socket.exists()
 
 
+@pytest.mark.slow
 def test_keep_alive_shutdown_and_a_taken_port(new_home, site):
     with socket.create_server(("127.0.0.1", 0)) as squatter:
         port = squatter.getsockname()[1]
@@ -119,6 +122,7 @@ def test_failed_starts_back_off_and_name_the_cause(new_home, site, tmp_path, fai
     assert client.call("camofox_list_tabs").data["tabs"] == []
 
 
+@pytest.mark.slow
 def test_two_homes_leave_each_other_alone(new_home, client, shared_home, site):
     tab = Tab(client, site.page("<script>kept = 1</script>"))
     other = new_home(port=shared_home.env["PIFOX_PORT"]).client()

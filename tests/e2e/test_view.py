@@ -94,6 +94,7 @@ def test_a_person_is_asked_works_in_the_tab_and_hands_it_back(home, site, visit,
 
 
 @pytest.mark.only("chromium")
+@pytest.mark.slow
 def test_taking_over_ends_the_agents_call_and_keeps_the_browser_up(new_home, backend, site, visit):
     home = new_home(backend, idle_shutdown_ms=3000)
     client = home.client("agent")
@@ -146,6 +147,7 @@ def test_only_its_own_page_with_the_token_gets_in(home, site, fails):
 
 
 @pytest.mark.only("chromium")
+@pytest.mark.slow
 def test_the_view_is_accessible_light_and_dark_and_fits_a_phone(home, site, visit):
     Tab(home.client("agent"), site.page("<body style='background:blue'>", title="A long title " * 20))
     person = visit(view_of(home))
@@ -161,6 +163,7 @@ def test_the_view_is_accessible_light_and_dark_and_fits_a_phone(home, site, visi
 
 
 @pytest.mark.only("chromium")
+@pytest.mark.slow
 def test_login_without_a_display(home, site, visit):
     env = {name: value for name, value in home.env.items() if "DISPLAY" not in name} | {"SSH_CONNECTION": "1"}
     form = site.page(

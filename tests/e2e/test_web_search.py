@@ -23,6 +23,7 @@ def result(n, kind=""):
 
 
 @pytest.mark.also("stock")
+@pytest.mark.slow
 def test_duckduckgo(new_home, backend, site, fails, tmp_path):
     forms = []
 

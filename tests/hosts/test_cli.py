@@ -103,6 +103,7 @@ def test_a_terminal_sees_progress_and_ctrl_c_cancels(ctl, home, site, request):
     )
 
 
+@pytest.mark.slow
 def test_the_daemons_commands(new_home):
     home = new_home(access_key="hunter2")
 

@@ -65,6 +65,7 @@ def test_results_and_errors(home, site, tmp_path):
         client.status()
 
 
+@pytest.mark.slow
 def test_ten_first_calls_share_one_daemon_and_one_server(new_home, site):
     home, url = new_home(), site.page("Hello")
     commands = [[*CTL, "open", url, "--session", f"s{n}"] for n in range(10)]

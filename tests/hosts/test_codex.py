@@ -4,6 +4,8 @@ import json
 import re
 from contextlib import closing
 
+import pytest
+
 from pifoxd.tools import catalog
 from tests.hosts.codex import Codex
 
@@ -36,6 +38,7 @@ def test_each_result_comes_once_whole_and_with_its_picture(home, site, node, mod
     assert "upload" in steps["items"]["properties"]["action"]["enum"]
 
 
+@pytest.mark.slow
 def test_a_model_that_calls_from_a_script_gets_the_same(home, site, node, modules, tmp_path):
     def script(tool, /, **arguments):
         return "exec", f"text(await tools.mcp__pifox__{tool}({json.dumps(arguments)}))"

@@ -61,6 +61,7 @@ def test_the_python_client(code, home, local):
 
 
 @pytest.mark.parametrize("code", examples("python", [ROOT / "docs/architecture.md"]))
+@pytest.mark.slow
 def test_adding_a_tool(code, new_home, site):
     home = new_home()
     around = """

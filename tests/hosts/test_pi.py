@@ -128,6 +128,7 @@ def test_tabs_survive_reload_and_resume_and_names_give_way(home, new_pi, site):
     assert session() is None
 
 
+@pytest.mark.slow
 def test_two_pis_share_one_server_and_outlive_the_daemon(new_home, new_pi, site):
     home = new_home()
     pis = {title: new_pi(home).start("-e", EXTENSION) for title in ("Apple", "Birch")}
@@ -202,6 +203,7 @@ def test_pi_install_from_git_says_how_to_get_the_daemon(new_home, new_pi, node, 
     assert result["isError"] and f"uv tool install '{pi.agent}" in result["text"]
 
 
+@pytest.mark.slow
 def test_pi_install_from_the_folder_shows_why_the_daemon_cannot_start(new_home, new_pi):
     home = new_home()
     (home.path / "config.toml").write_text("keep_alve = true")

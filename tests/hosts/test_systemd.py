@@ -73,6 +73,7 @@ def test_odd_paths_reach_systemd_unchanged(user, tmp_path):
     assert user.ctl("install", "systemd").returncode == 2
 
 
+@pytest.mark.slow
 def test_install_and_uninstall(user, tmp_path):
     (tmp_path / "managed").touch()
     user.client()

@@ -34,6 +34,7 @@ def version(client):
     return client.status()["daemon"]["version"]
 
 
+@pytest.mark.slow
 def test_it_is_replaced_only_when_no_tab_would_be_lost(installed, site):
     home, install = installed
     busy = home.client()
@@ -46,6 +47,7 @@ def test_it_is_replaced_only_when_no_tab_would_be_lost(installed, site):
     assert version(home.client()) == version(busy) == "99.0.0"
 
 
+@pytest.mark.slow
 def test_one_that_was_started_to_stay_restarts_itself(installed):
     home, install = installed
     home.ctl("daemon", "start")

@@ -119,7 +119,9 @@ from {private.__name__} import open_display
 open_display(pathlib.Path(sys.argv[1]))
 subprocess.Popen(["openbox"])
 subprocess.Popen("zenity --entry > answer", shell=True)
-subprocess.Popen(["gtk3-demo", "--run=dialog"])
+subprocess.Popen(["gtk3-icon-browser"])
+for name in "zenity", "gtk3-icon-browser":
+    subprocess.run(["xdotool", "search", "--sync", "--onlyvisible", "--class", name], stdout=subprocess.DEVNULL)
 print(json.dumps(dict(os.environ)), flush=True)
 sys.stdin.read()
 """
@@ -142,7 +144,7 @@ def test_the_users_own_applications_need_a_grant_each(home, users_display, tmp_p
         assert home.ctl("authorize", "--session", "guest", "--app", "zenity").returncode == 0
         wait_for(lambda: client.call("computer_use_list_apps").data["running"] == ["@zenity"])
         with fails("locked"):
-            App(client, "@gtk3-demo")
+            App(client, "@gtk3-icon-browser")
         app = App(client, "@zenity")
         app.until("textbox")
         with fails("blocked"):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import secrets
 import stat
 import subprocess
 import sys
@@ -124,7 +125,7 @@ def test_long_output_loses_its_middle_and_is_whole_in_a_private_file(client):
 
 @given(st.text(max_size=60), st.lists(st.integers(0, 240), max_size=8))
 def test_output_is_the_same_however_it_is_split(tmp_path_factory, text, cuts):
-    output, data = Output(tmp_path_factory.mktemp("output") / "file"), text.encode()
+    output, data = Output(tmp_path_factory.getbasetemp() / secrets.token_hex(8)), text.encode()
     edges, said = [0, *sorted(cuts), len(data) + 240], ""
     for at, end in enumerate(edges[1:]):
         output.add(data[edges[at] : end])

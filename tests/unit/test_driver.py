@@ -99,7 +99,7 @@ async def test_ports_that_are_always_taken_fail_the_start_alone(
     async def nothing(*_):
         pass
 
-    def spawn(*_):
+    def spawn(*_, **__):
         raise child.PortTaken
 
     monkeypatch.setattr(adopt, "find", nothing)

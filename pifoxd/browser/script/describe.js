@@ -1,5 +1,6 @@
 // An element as the daemon gets it: its role, name, state and value.
 
+import { labelsIn } from './choices.js';
 import { isProxy, outlineOf, piecesIn, selectBehind } from './concealed.js';
 import { rowOf } from './context.js';
 import { isWorkedRow } from './grids.js';
@@ -96,7 +97,7 @@ export function labelsOffered(el, role) {
   const select = el.localName === 'select' ? el : role === 'combobox' && selectBehind(el);
   // A list that is fetched has only its chosen options in the select behind it.
   if (select !== el && !(select && select.length > select.selectedOptions.length + 1)) return undefined;
-  return [...select.querySelectorAll('option')].map((option) => squeeze(option.label));
+  return labelsIn(select);
 }
 
 /** The element with the focus, or the option that it points at. */

@@ -1,10 +1,10 @@
 // Puts text and values into fields.
 import { page } from './changes.js';
+import { optionsIn } from './choices.js';
 import { activeGuard, admitsInput } from './guard.js';
 import { fieldOrHeir } from './held.js';
 import { node } from './nodes.js';
 import { action } from './settle.js';
-import { squeeze } from './text.js';
 
 /** @param {any} el @param {string[]} values */
 function setValue(el, values) {
@@ -26,11 +26,8 @@ function neighbourOf(options, at) {
   return null;
 }
 
-/** @param {number} id */
-export const optionsOf = (id) => ({
-  multiple: node(id).multiple,
-  options: [...node(id).options].map((option) => ({ label: squeeze(option.label), value: option.value, disabled: option.matches(':disabled') })),
-});
+/** @param {number} id @param {string[]} near */
+export const optionsOf = (id, near) => optionsIn(node(id), near);
 
 /**
  * Puts a select, date or slider one real key press away from a value, so that the page gets trusted events.

@@ -46,6 +46,7 @@ export function withinPlain(el, at) {
 /** The place within a block that may be the page's furniture, or its content. @param {any} el @param {string | null} given its role @param {Place} at @returns {Place} */
 export function withinRegion(el, given, at) {
   if (CONTENT.has(given ?? el.localName)) return { ...at, content: true, furniture: false };
+  if (at.content && (given ?? el.localName).startsWith('nav')) return { ...at, furniture: true };
   if (at.content || at.furniture) return at;
   const names = `${el.getAttribute('id') ?? ''} ${el.getAttribute('class') ?? ''}`;
   const isFurniture = FURNITURE.has(given ?? el.localName) || (FURNITURE_NAME.test(names) && !el.querySelector('h1,main'));

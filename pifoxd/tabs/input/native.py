@@ -2,6 +2,7 @@
 
 import math
 import sys
+from functools import partial
 
 import msgspec
 
@@ -20,25 +21,31 @@ from pifoxd.tabs.input.options import Option
 class Options(msgspec.Struct):
     multiple: bool
     options: list[Option]
+    places: list[int]  # of those, among all
 
 
 async def choose(context: Context, item: Item, wanted: list[str], outcome: outcomes.Selected) -> None:
     """Sets a select to the options of these names."""
     for guard in guarded(context, item, Purpose.FOCUS):
         async with guard as target:
-            found = await context.page.script(
-                Options, "optionsOf", target.point.node, frame=target.point.frame
-            )
+            found = await _options_of(context, target, wanted)
             if len(wanted) > 1 and not found.multiple:
                 raise ToolError(
                     "invalid_arguments", f"The {render.label(item)} takes one option; give it as `text`."
                 )
             places = sorted({_place(item, found.options, text) for text in wanted})
-            await _set_value(context, target, item, list(map(str, places)))
+            await _set_value(context, target, item, [str(found.places[at]) for at in places])
     labels = ", ".join(found.options[at].label for at in places)
     if set(labels.split(", ")) != set(", ".join(wanted).split(", ")):
         outcome.holds = labels
     outcome.unread = not await _expect(context, item, outcome.target, labels)
+
+
+async def _options_of(context: Context, target: Target, wanted: list[str]) -> Options:
+    """Only those with a like label, if each text is the exact label of one. A list may have tens of thousands."""
+    ask = partial(context.page.script, Options, "optionsOf", target.point.node, frame=target.point.frame)
+    found = await ask([text.lower() for text in wanted])
+    return found if set(wanted) <= {option.label for option in found.options} else await ask([])
 
 
 async def fill(job: Job) -> None:
