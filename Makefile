@@ -22,7 +22,7 @@ apps: setup
 
 # From a wheel and from a git URL, with pip and with uv. The git URL holds only what is committed.
 test-install: setup
-	$(WITH_NODE) PIFOX_TEST_INSTALL=1 "$(BIN)/pytest" -q tests/hosts/test_package.py $(ARGS)
+	$(WITH_NODE) PIFOX_TEST_INSTALL=1 "$(BIN)/pytest" -q --all tests/hosts/test_package.py $(ARGS)
 
 # Run this after changing a tool.
 tools: .venv/.run

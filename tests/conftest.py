@@ -19,11 +19,11 @@ settings.load_profile("seeded")
 
 # What runs on the other back ends in every run. Firefox costs four times what Chromium does, for a page and for a start.
 MAIN = {
-    "camoufox": r"right_element|test_typing|test_focus|test_engine"
+    "camoufox": r"right_element|test_focus|test_engine"
     r"|test_input.py::(?!test_without_the_mends|test_a_spinning)"
     r"|main_case.*(select|quill|tiptap|codemirror)|form_task|every_kind_of_step|test_dialogs|person_sees|scripts_draw"
     r"|logged_objects|only_once",
-    "firefox": "form_task|test_dialogs",
+    "firefox": "form_task",
     "stock": "scripts_draw|test_extraction",
 }
 # These go first, so that no worker ends alone.

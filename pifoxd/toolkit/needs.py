@@ -17,7 +17,12 @@ def of_desktop(environment: Mapping[str, str], *, is_private: bool) -> str:
         return ""
     path = environment.get("PATH", os.defpath)
     missing = [package for program, package in _PACKAGES.items() if not shutil.which(program, path=path)]
-    folders = (environment.get("XDG_DATA_DIRS") or "/usr/local/share:/usr/share").split(":")
-    if not any(Path(folder, "dbus-1/services/org.a11y.Bus.service").exists() for folder in folders):
+    if not accessibility_service(environment):
         missing.append("at-spi2-core")
     return f"install {', '.join(missing)}" if missing else ""
+
+
+def accessibility_service(environment: Mapping[str, str]) -> Path | None:
+    folders = [*environment.get("XDG_DATA_DIRS", "").split(":"), "/usr/local/share", "/usr/share"]
+    paths = (Path(folder, "dbus-1/services/org.a11y.Bus.service") for folder in folders if folder)
+    return next((path for path in paths if path.exists()), None)

@@ -34,6 +34,7 @@ async def find(tmp_path, nursery, usual_port=None, **settings):
     return await adopt.find(config.load(env).settings, usual_port or settings.get("port"), nursery)
 
 
+@pytest.mark.slow
 def test_it_is_used_but_never_stopped_and_others_keep_their_tabs(guarded, new_home, site, tmp_path):
     theirs = guarded.http.post("/tabs", json={"userId": "pi", "sessionKey": "theirs"}).json()["tabId"]
     home = new_home(port=guarded.port, cache=tmp_path / "unused", **KEYS)
@@ -50,6 +51,7 @@ def test_it_is_used_but_never_stopped_and_others_keep_their_tabs(guarded, new_ho
     wait_for(lambda: any("login" in file.read_text() for file in guarded.path.rglob("storage-state.json")))
 
 
+@pytest.mark.slow
 def test_a_url_with_hidden_errors(guarded, new_home, site, fails):
     client = new_home(url=f"{guarded.url}/", user_id="a/b ?#", **KEYS).client()
     tab = Tab(client, site.page("<button onclick=\"this.textContent = 'Done'\">Go</button>"))
@@ -130,6 +132,7 @@ def test_another_homes_server_is_not_adopted(new_home):
     assert adopt.own_listener(port) is None
 
 
+@pytest.mark.slow
 def test_a_server_that_cannot_open_tabs_and_then_dies(new_home, fails):
     with StockServer(STOCK_BROWSER="/no/such/browser") as broken:
         home = new_home(url=broken.url)

@@ -20,6 +20,7 @@ def lose_pages(client):
     client.request("pifox/release")
 
 
+@pytest.mark.slow
 def test_the_first_step_is_refused_and_the_lost_input_is_named(client, site, fails):
     sent = site.page("Sent")
     form = f"<form method=post action={sent}><input aria-label=Amount name=n value=100><button>Send</button></form>"

@@ -145,6 +145,7 @@ def test_emulation_holds_for_one_tab_and_its_next_documents(open_page, fails, ba
         tab.call("emulate", device="Pixle 7")
 
 
+@pytest.mark.slow
 def test_routes_and_emulation_come_back_with_their_tab(new_home, backend, site):
     client = new_home(backend).client("dev")
     tab = Tab(
@@ -238,6 +239,7 @@ def test_a_local_file_opens_and_gets_no_other(client, tmp_path, tmp_path_factory
 
 
 @firefox_too
+@pytest.mark.slow
 def test_http_authentication_is_named_and_takes_a_stored_secret(shared_home, site, fails):
     def guarded(request):
         if request.headers["Authorization"] == f"Basic {base64.b64encode(b'ada:open sesame').decode()}":

@@ -54,6 +54,7 @@ def test_doctor_names_what_mends_a_layer(new_home, settings, layer, remedy):
 
 
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("apt-get"), reason="Needs ldd and apt.")
+@pytest.mark.slow
 def test_doctor_names_the_packages_of_missing_libraries(new_home, tmp_path):
     # A real executable, made to need a library that no system has.
     with open("/bin/sh", "rb") as shell:

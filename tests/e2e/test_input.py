@@ -22,6 +22,7 @@ def unmended(new_home, tmp_path, backend):
 
 
 @pytest.mark.also("firefox")
+@pytest.mark.slow
 def test_a_click_that_a_busy_page_gets_to_after_its_call_is_stopped(shared_home, site):
     client = shared_home.client("late")
     hovered, done = site.serve(""), site.serve("")

@@ -125,6 +125,7 @@ def test_nothing_from_a_blocked_network_reaches_a_result(home, backend, site, me
     assert not any(b"hush" in path.read_bytes() for path in home.path.glob("artifacts/*"))
 
 
+@pytest.mark.slow
 def test_a_locked_profile_needs_a_grant(home, site, fails):
     url, client = site.page("Balance"), home.client("teller", profile="bank")
 
@@ -154,6 +155,7 @@ def test_a_locked_profile_needs_a_grant(home, site, fails):
     client.request("pifox/release")
 
 
+@pytest.mark.slow
 def test_revoke_ends_queued_calls_and_a_restart_fails_closed(home, site, fails):
     reached, late = threading.Event(), site.page("Late")
     slow = site.route(lambda request: (reached.set(), site.closing.wait(30)))
@@ -185,6 +187,7 @@ def test_revoke_ends_queued_calls_and_a_restart_fails_closed(home, site, fails):
         client.request("pifox/authorize", {"minutes": 1})
 
 
+@pytest.mark.slow
 def test_files_stay_in_their_folders(home, site, tmp_path, fails):
     (work := tmp_path / "work").mkdir()
     (tmp_path / "work-private").write_text("hush")

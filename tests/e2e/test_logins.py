@@ -20,6 +20,7 @@ def home(own_homes, backend):
 
 
 @pytest.mark.also("firefox", "stock")
+@pytest.mark.slow
 def test_a_cookie_file_signs_in(shared_home, backend, profile, shop, tmp_path, fails):
     (tmp_path / "cookies.txt").write_text(
         "\ufeff.shop.localhost\ttrue\t/\tfalse\t4102444800000\twide\t1\r\n"

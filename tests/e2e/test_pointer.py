@@ -148,6 +148,7 @@ def test_closing_names_the_leave_prompt(draft):
 
 
 @pytest.mark.parametrize("locale", [{"LC_ALL": "C"}, {"LC_ALL": "", "LANG": "xx_YY.UTF-8"}])
+@pytest.mark.slow
 def test_a_file_name_beyond_ascii_is_uploaded_in_any_locale(new_home, backend, site, tmp_path, locale):
     home = new_home(backend)
     home.env |= locale

@@ -57,6 +57,7 @@ def test_every_kind_of_storage_outlives_a_stop(new_home, backend, site):
     assert site.count("/robots.txt") == asked or backend != "chromium"
 
 
+@pytest.mark.slow
 def test_a_change_that_a_result_has_shown_outlives_a_kill(new_home, backend, shop, site):
     home = new_home(backend)
     Tab(home.client(), shop("/in?user=ann"))

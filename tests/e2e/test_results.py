@@ -281,6 +281,7 @@ def test_screenshots(open_page, fails, tmp_path):
 
 
 @also_firefox
+@pytest.mark.slow
 def test_a_large_page_is_small_and_all_in_reach(client, site):
     tab = Tab(client, f"{site.url}/library/stdtypes.html")
     assert len(tab.snapshot().encode()) <= 12_000

@@ -48,6 +48,7 @@ def fetch(client):
 
 
 @everywhere
+@pytest.mark.slow
 def test_a_documentation_page(client, fetch, site):
     url = f"{site.url}/library/json.html"
     result = fetch(site.serve("", status=302, headers={"Location": url}))
@@ -287,6 +288,7 @@ def test_it_has_the_sessions_logins(fetch, site, open_page):
 
 @pytest.mark.also("firefox")
 @pytest.mark.parametrize("before", [0, 1, 2])
+@pytest.mark.slow
 def test_a_fetch_leaves_nothing_for_the_next_but_logins(shared_home, site, before):
     def fetch(url):
         return client.call("web_fetch", url=url).text

@@ -39,6 +39,7 @@ def ctl(home, request, tmp_path):
         client.request("pifox/release")
 
 
+@pytest.mark.slow
 def test_short_forms(ctl, site, tmp_path):
     page = ctl("open", site.page(FORM, title="Order"))
     ctl("type", ref(page, "Name"), "-", input="\ufeff--Ada é\r\n")

@@ -129,6 +129,7 @@ def test_schemas_are_flat():
 
 
 @pytest.mark.parametrize(("name", "kept"), [("codex-mcp-client", 40_000), ("pi", 20_000)])
+@pytest.mark.slow
 def test_a_long_result_fits_what_its_host_keeps(home, new_host, site, name, kept):
     host = new_host(home)
     host.ask("initialize", clientInfo={"name": name})

@@ -47,6 +47,7 @@ def try_out(bin, home, tmp_path):
     subprocess.run([bin / "pifoxd", "--version"], check=True)
 
 
+@pytest.mark.slow
 def test_the_wheel_is_whole_and_runs(wheel, new_home, tmp_path):
     packed = set(zipfile.ZipFile(wheel).namelist())
     sources = [

@@ -86,6 +86,7 @@ def test_further_tools_cost_nothing_until_loaded(home, new_pi):
     assert last["name"] in pi.model.offered()
 
 
+@pytest.mark.slow
 def test_code_mode_gets_typed_results_images_and_errors(home, new_pi, site):
     pi = new_pi(home).start("-e", EXTENSION, "--tools", "+codemode")
     code = f"""
@@ -102,6 +103,7 @@ def test_code_mode_gets_typed_results_images_and_errors(home, new_pi, site):
     assert any(block["type"] == "image" for block in result["content"])
 
 
+@pytest.mark.slow
 def test_tabs_survive_reload_and_resume_and_names_give_way(home, new_pi, site):
     pi = new_pi(home)
     pi.start("-e", EXTENSION, "-e", add_rival(pi))
@@ -222,6 +224,7 @@ def test_pis_own_mcp_client(home, new_pi, site):
     assert pi.call("mcp__fox__camofox_click", ref="e999")["isError"]
 
 
+@pytest.mark.slow
 def test_authorize_and_revoke(new_home, new_pi):
     home = new_home(locked_profiles="pi")
     pi = new_pi(home).start("-e", EXTENSION)

@@ -92,6 +92,7 @@ def test_install_and_uninstall(user, tmp_path):
     assert list(user.units.iterdir()) == [theirs] and theirs.read_text() == "[Service]"
 
 
+@pytest.mark.slow
 def test_socket_activation(user, node, site, tmp_path):
     # Node is only in a version manager's folder, and the unit's PATH does not have it.
     (tmp_path / ".nvm/versions/node").mkdir(parents=True)

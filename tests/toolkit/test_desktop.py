@@ -117,7 +117,7 @@ def users_display(tmp_path):
 import json, os, pathlib, subprocess, sys
 from {private.__name__} import open_display
 open_display(pathlib.Path(sys.argv[1]))
-subprocess.Popen(["openbox"])
+subprocess.Popen(["openbox"], stdout=subprocess.DEVNULL)
 subprocess.Popen("zenity --entry > answer", shell=True)
 subprocess.Popen(["gtk3-icon-browser"])
 for name in "zenity", "gtk3-icon-browser":

@@ -116,6 +116,7 @@ def compacting(new_home, new_pi, openai):
     assert not home.socket.exists()
 
 
+@pytest.mark.slow
 def test_a_compaction_is_replayed_only_to_its_model_and_account(compacting, openai):
     pi = compacting
     assert "A readable answer." in pi.ask("compact")["summary"]

@@ -8,7 +8,7 @@ import { fieldFacts, fieldOrHeir } from './held.js';
 import { DOC, identify, node } from './nodes.js';
 import { covered, pointOn, stolen } from './points.js';
 import { CONTROLS, declaredRole, FIELDS, isSecret, kindOf, POPUPS } from './roles.js';
-import { begin, isBusy, nextPaint } from './settle.js';
+import { begin, isBusy, nextPaint, standStill } from './settle.js';
 import { elementAt, focused, hasFocus, holds, labelsOf } from './tree.js';
 import { isShown } from './visibility.js';
 
@@ -23,7 +23,8 @@ import { isShown } from './visibility.js';
  * @param {'click' | 'hover' | 'focus' | 'replace' | 'keys' | 'check'} purpose as the daemon's `Purpose`
  * @param {import('./guard.js').Lease} lease
  */
-export function aim(seen, purpose, lease) {
+export async function aim(seen, purpose, lease) {
+  if (purpose === 'click' && seen.doc === DOC && node(seen.id)) await standStill(node(seen.id));
   const named = seen.doc === DOC && (seen.name === null ? fieldOrHeir(seen.id) : node(seen.id));
   if (!named?.isConnected) return { obstacle: 'gone' };
   const change = seen.name === null ? null : changeOf(named, seen);

@@ -3,10 +3,12 @@
 import { busySigns, movesContent } from './busy.js';
 import { forgetOldNoise, observe, page, restyled } from './changes.js';
 import { squeeze } from './text.js';
+import { holds } from './tree.js';
 
 /** What is known of the action under way. */
 export const action = { timer: 0, frame: 0, changes: 0, timed: false, timedAt: 0, drawn: false, bare: false, leaving: false, opens: false, chooses: false, animations: new Set(), signs: new Set(), loads: false, beganBare: false };
 
+const MOVES = /^(transform|translate|scale|top|left|right|bottom|margin\w*)$/;
 const GRACE_MS = 25; // for the next step of something that goes by timers
 
 function onLeave() {
@@ -84,6 +86,15 @@ export const nextTask = () =>
 export const nextPaint = () => until(50, (done) => requestAnimationFrame(done));
 export const pause = (/** @type {number} */ ms) => until(ms, () => {});
 export const nextChange = (/** @type {number} */ ms) => until(ms, (done) => (page.onChange = done));
+
+/** Waits for the end of an animation that carries an element, or a press and its release could land on two. @param {Element} el */
+export async function standStill(el) {
+  const carries = (/** @type {any} */ { effect, playState }) =>
+    playState === 'running' && effect?.target && !effect.pseudoElement && effect.target !== el && holds(effect.target, el) &&
+    effect.getComputedTiming().endTime < 2000 && effect.getKeyframes().some((/** @type {object} */ frame) => Object.keys(frame).some((name) => MOVES.test(name)));
+  const moving = document.getAnimations().filter(carries);
+  if (moving.length) await until(600, (done) => void Promise.allSettled(moving.map((one) => one.finished)).then(done));
+}
 
 /** Whether something that is in the way now may soon not be. */
 export function isBusy() {

@@ -115,14 +115,15 @@ class _Choice:
     async def _set_again(self, wanted: list[str], before: _Shown | None, mark: Mark) -> None:
         """A list that moves or is drawn anew under the mouse can lose a choice.
 
-        Its chips show that, and so does a control that shows its old value on a page that has done nothing.
+        Its chips show that, and so does a control that shows its old value or only some choices, on a page that has sent nothing.
         """
         if not (shown := await self._shown()):
             return
         has_chips = any(piece.remover and piece.text in self._labels for piece in shown.pieces)
-        is_as_before = self._control.role == "combobox" and bool(str(shown)) and str(shown) == str(before)
-        is_quiet = not (shown.elsewhere or self._context.page.activity.made(mark))
-        if not (has_chips or (is_as_before and is_quiet)):
+        has_some = any(shown.has(label, in_a_row=True) for label in self._labels)
+        is_as_before = bool(str(shown)) and str(shown) == str(before) and not shown.elsewhere
+        is_quiet = self._control.role == "combobox" and not self._context.page.activity.made(mark)
+        if not (has_chips or (is_quiet and (has_some or is_as_before))):
             return
         for text, label in zip(wanted, self._labels, strict=True):
             if not shown.has(label, in_a_row=True) and label not in self._marked:

@@ -1,5 +1,6 @@
 """A display that is one session's alone, with its own message bus, and the applications on it. Blocking."""
 
+import html
 import os
 import secrets
 import shlex
@@ -8,10 +9,12 @@ import subprocess
 from pathlib import Path
 
 from pifoxd.common.errors import ToolError
+from pifoxd.toolkit import needs
 from pifoxd.toolkit.desktop import launchers
 
 SIZE = "1280x800x24"
-ANY_HOST = 0xFFFF
+ANY_HOST, THIS_HOST = 0xFFFF, 256
+_SERVERS: list[subprocess.Popen[bytes]] = []  # Their pipes must stay open.
 ACCESSIBLE = {
     "GDK_BACKEND": "x11",
     "QT_QPA_PLATFORM": "xcb",
@@ -31,6 +34,13 @@ _OF_THE_USERS = (
     "XMODIFIERS",
     "GTK_IM_MODULE",
 )
+# It starts no service but the one for accessibility. A portal would mount the user's documents in a folder that is deleted.
+_BUS = """<busconfig>
+  <type>session</type>
+  <listen>unix:dir={folder}</listen>
+  <servicedir>{folder}/services</servicedir>
+  <policy context="default"><allow send_destination="*" eavesdrop="true"/><allow eavesdrop="true"/><allow own="*"/></policy>
+</busconfig>"""
 
 
 def open_display(folder: Path) -> None:
@@ -55,12 +65,15 @@ def open_display(folder: Path) -> None:
         str(authority),
     )
     authority.write_bytes(
-        _entry(fields) + _entry((os.uname().nodename.encode(), number.encode(), *fields[2:]), 256)
+        _entry(fields) + _entry((os.uname().nodename.encode(), number.encode(), *fields[2:]), THIS_HOST)
     )
     os.environ["DISPLAY"] = f":{number}"
-    address = f"--address=unix:path={folder}/bus"
+    (folder / "services").mkdir()
+    if service := needs.accessibility_service(os.environ):
+        (folder / "services" / service.name).symlink_to(service)
+    (folder / "bus.conf").write_text(_BUS.format(folder=html.escape(str(folder))))
     os.environ["DBUS_SESSION_BUS_ADDRESS"] = _first_line(
-        "dbus-daemon", "--session", "--nofork", "--print-address", address
+        "dbus-daemon", f"--config-file={folder}/bus.conf", "--nofork", "--print-address"
     )
 
 
@@ -88,6 +101,3 @@ def _first_line(*command: str) -> str:
     if line := process.stdout.readline().decode().strip():
         return line
     raise OSError(f"{command[0]} ended at once")
-
-
-_SERVERS: list[subprocess.Popen[bytes]] = []  # Their pipes must stay open.
