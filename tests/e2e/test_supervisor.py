@@ -154,3 +154,16 @@ def test_connections_past_the_limit_are_refused(new_home):
         assert client.status()["daemon"]["pid"]
     finally:
         [wire.close() for wire in wires]
+
+
+def test_a_node_that_was_started_ahead_serves_or_leaves(new_home, site):
+    unused, used = new_home("chromium"), new_home("chromium")
+    unused.client(for_browser=True)
+    [waiting] = unused.daemon().children()
+    client = used.client(for_browser=True)
+    [node] = used.daemon().children()
+    client.request("pifox/prepare")
+    wait_for(lambda: client.status()["server"]["state"] == "running")
+    assert client.status()["server"]["pid"] == node.pid and "Awake" in Tab(client, site.page("Awake")).text
+    wait_for(lambda: not alive(waiting))
+    assert unused.status()["server"]["state"] == "stopped"

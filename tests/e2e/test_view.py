@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -185,3 +186,17 @@ def test_login_without_a_display(home, site, visit):
             login.kill()
     home.ctl("daemon", "stop")
     assert Tab(home.client(profile="work"), site.page("")).js("document.cookie") == "who=ada"
+
+
+@pytest.mark.only("chromium")
+@pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("zenity")), reason="it needs Xvfb and zenity")
+def test_a_private_desktop_and_a_command_show(new_home, backend, visit):
+    home = new_home(backend, toolkit="desktop,shell")
+    client = home.client("agent")
+    client.call("computer_use_get_app_state", app="zenity --info", screenshot=False)
+    client.call("exec_command", cmd="sleep 600", yield_time_ms=0)
+    person = visit(view_of(home))
+    assert "Take over" not in person.sees("zenity")
+    person.sees("$ sleep 600")
+    wait_for(lambda: person.tab.js("picture.width") == 1280 and person.colour_at(640, 360) == [1, 1, 1, 1])
+    assert person.colour_at(5, 5) == [0, 0, 0, 1]
