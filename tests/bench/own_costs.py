@@ -98,9 +98,9 @@ def daemon(site, rounds):
         yield "The idle daemon after all that (MB resident)", process.memory_info().rss / 2**20, 40
 
 
-def _pi(home, name):
+def _pi(home, name, folder=None):
     c.npm_install(ROOT / "tests/hosts", hosts := ROOT / ".cache" / "hosts")
-    return Pi([shutil.which("node"), hosts / "node_modules/.bin/pi"], home.path / name, home.env)
+    return Pi([shutil.which("node"), hosts / "node_modules/.bin/pi"], folder or home.path / name, home.env)
 
 
 def hosts(rounds):
@@ -185,7 +185,7 @@ def tools(site, rounds, pages):
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         client, bridge = home.client(cwd=folder), Stdio([c.CTL, "mcp"], home.env, folder)
         stack.callback(bridge.close)
-        pi = _pi(home, "pi")
+        pi = _pi(home, "pi", Path(folder, "pi"))
         stack.callback(pi.close)
         pi.start("--no-session", "-e", ROOT)
 

@@ -198,5 +198,5 @@ def test_a_private_desktop_and_a_command_show(new_home, backend, visit):
     person = visit(view_of(home))
     assert "Take over" not in person.sees("zenity")
     person.sees("$ sleep 600")
-    wait_for(lambda: person.tab.js("picture.width") == 1280 and person.colour_at(640, 360) == [1, 1, 1, 1])
+    wait_for(lambda: person.tab.js("picture.width") == 1280 and person.colour_at(600, 430) == [1, 1, 1, 1])
     assert person.colour_at(5, 5) == [0, 0, 0, 1]
