@@ -1,7 +1,9 @@
 """A script for each MiniWoB++ task. It starts with the first snapshot read, and acts only by refs."""
 
 import re
+import time
 from datetime import datetime
+from itertools import pairwise
 
 from pifoxctl import ToolFailed
 from tests.bench.agent import click, fill, press, step
@@ -140,8 +142,11 @@ def navigate_tree(agent):
 @task
 def click_menu(agent):
     *path, last = agent.read("Select (.*)")[0].split(">")
-    for name in path:
+    for name, following in pairwise([*path, last]):
         agent.do(step("hover", agent.one("menuitem", name)))
+        deadline = time.monotonic() + 10  # The submenu opens by a timer, which a busy machine delays.
+        while not agent.all("menuitem", following) and time.monotonic() < deadline:
+            agent.look()
     agent.do(click(agent.one("menuitem", last)))
 
 
