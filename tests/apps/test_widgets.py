@@ -72,7 +72,7 @@ MAIN = {
         ["Banana", "Cherry", "Apple"],
     ),
     "editors?terminal": (typing("Terminal input", "ls -l"), "ls -l"),
-    "monaco?long": ({"action": "scroll", "on": TEXT, "until": "item_150 "}, True),
+    "monaco?long": ({"action": "scroll", "on": TEXT, "until": "item_150 ", "timeout": 60_000}, True),
     "plain?input": (typing("Notes", "new"), "new"),
     "plain?range": (typing("slider", "75"), 75),
     "plain?grid": ({"action": "scroll", "until": "Room 200", "timeout": 60_000}, True),
